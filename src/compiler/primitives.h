@@ -1,0 +1,52 @@
+#pragma once
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+
+/// Heddle IR is Clang's spir64 IR with these changes: an image is a `ptr` to an ImageDescriptor, a sampler is an
+/// `i32` of sampler bits, the other opaque types are a `ptr`, and a kernel holds its own body. Built-ins are calls
+/// by their mangled names until link_builtins() defines them in terms of the primitives here, which each target lowers.
+namespace heddle::compiler {
+
+enum AddressSpace : unsigned { kPrivate = 0, kGlobal = 1, kConstant = 2, kLocal = 3, kGeneric = 4 };
+
+/// The function's name is `__heddle_` and the enumerator in snake case.
+enum class Primitive : uint8_t {
+  // i64 (i32 dimension). The dimension must fold to 0, 1 or 2.
+  GlobalId,
+  LocalId,
+  GroupId,
+  GlobalSize,
+  LocalSize,
+  EnqueuedLocalSize,
+  NumGroups,
+  GlobalOffset,
+
+  WorkDim,  ///< i32 ()
+  Barrier,  ///< void (): the whole group, all memory.
+
+  // A sub-group is a run of consecutive local linear ids.
+  SubGroupMaxSize,  ///< i32 (): a constant power of two, at most 32.
+  SubGroupLane,     ///< i32 (): the local linear id modulo that size.
+  SubGroupBallot,   ///< i32 (i32 predicate): a bit for each lane that is here with a non-zero predicate.
+  SubGroupShuffle,  ///< i32 (i32 value, i32 lane): that lane's value; arbitrary, but not poison, if it is not here.
+  SubGroupBarrier,  ///< void ()
+
+  ImageFormat,     ///< i32 (ptr image): ImageDescriptor::format. Folds before callees that take it are inlined.
+  AddressSpaceOf,  ///< i32 (ptr addrspace(4)): kPrivate, kGlobal or kLocal.
+  PrintfBuffer,    ///< ptr addrspace(1) (): the launch's PrintfHeader.
+  HostCall,        ///< i64 (i32 service, ptr request): Launch::host_call, once for each work-item. CPU only.
+};
+
+std::optional<Primitive> primitive_of(const llvm::Function& function);
+
+/// The primitive that `value` calls, if it is such a call.
+std::optional<Primitive> called_primitive(const llvm::Value& value);
+
+/// Gives the primitives that `module` declares the attributes that the optimiser may rely on.
+void annotate_primitives(llvm::Module& module);
+
+llvm::CallInst* call_primitive(llvm::IRBuilderBase& builder, Primitive primitive,
+                               llvm::ArrayRef<llvm::Value*> arguments = {});
+
+}  // namespace heddle::compiler

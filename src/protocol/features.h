@@ -1,0 +1,44 @@
+#pragma once
+#include <cstdint>
+#include <string_view>
+
+namespace heddle::protocol {
+
+enum DeviceKinds : uint8_t { kCpu = 1, kGpu = 2, kBoth = 3 };
+
+inline DeviceKinds kind_of_target(std::string_view target) { return target.starts_with("sm_") ? kGpu : kCpu; }
+
+struct Feature {
+  std::string_view name;
+  DeviceKinds devices;
+  uint32_t version = 1 << 22;  ///< As CL_MAKE_VERSION packs it.
+};
+
+/// The driver reports these, and the front end defines a macro for each.
+inline constexpr Feature kExtensions[] = {
+    {"cl_khr_icd", kBoth},
+    {"cl_khr_byte_addressable_store", kBoth},
+    {"cl_khr_global_int32_base_atomics", kBoth},
+    {"cl_khr_global_int32_extended_atomics", kBoth},
+    {"cl_khr_local_int32_base_atomics", kBoth},
+    {"cl_khr_local_int32_extended_atomics", kBoth},
+    {"cl_khr_int64_base_atomics", kBoth},
+    {"cl_khr_int64_extended_atomics", kBoth},
+    {"cl_khr_fp64", kBoth},
+    {"cl_khr_3d_image_writes", kBoth},
+    {"cl_khr_depth_images", kBoth},
+    {"cl_khr_image2d_from_buffer", kBoth},
+};
+
+/// The optional features of OpenCL C 3.0.
+inline constexpr Feature kLanguageFeatures[] = {
+    {"__opencl_c_int64", kBoth},
+    {"__opencl_c_fp64", kBoth},
+    {"__opencl_c_images", kBoth},
+    {"__opencl_c_3d_image_writes", kBoth},
+    {"__opencl_c_read_write_images", kBoth},
+    {"__opencl_c_generic_address_space", kBoth},
+    {"__opencl_c_program_scope_global_variables", kBoth},
+};
+
+}  // namespace heddle::protocol

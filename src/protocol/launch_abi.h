@@ -1,0 +1,68 @@
+#pragma once
+#include <stdint.h>  // NOLINT(modernize-deprecated-headers): the built-ins compile this with no C++ library.
+
+/// What the runtime and running kernels agree on. Program binaries hold code that depends on it: only append.
+namespace heddle::protocol {
+
+/// Argument blocks, local arguments, scratch memory and program-scope storage all start at a multiple of this.
+inline constexpr uint64_t kAlignment = 128;
+inline constexpr uint32_t kCpuSubGroupSize = 16;
+
+struct Launch;
+
+/// What a CPU kernel can ask of the runtime.
+enum class HostService : uint32_t { DeviceEnqueue, CheckReport };
+using HostCall = int64_t (*)(const Launch* launch, HostService service, void* request);
+
+/// Read-only while a kernel runs. Unused dimensions have size 1 and offset 0.
+struct Launch {
+  uint64_t global_size[3];
+  uint64_t global_offset[3];
+  uint64_t local_size[3];   ///< As enqueued. The last group of a dimension is smaller if this does not divide.
+  uint64_t group_count[3];  ///< Rounded up.
+  uint64_t dimensions;
+  void* globals;        ///< Program-scope storage.
+  void* printf_buffer;  ///< A PrintfHeader, if the kernel prints.
+  HostCall host_call;
+  void* host_state;   ///< For host_call's use.
+  void* check_state;  ///< In checked mode.
+};
+
+/// Runs groups [first, end), numbered with dimension 0 fastest. `local` holds the local arguments and `scratch` has
+/// KernelCode::scratch_bytes(). Both belong to the calling thread and may hold anything.
+using EntryPoint = void (*)(const Launch* launch, const void* arguments, uint64_t first, uint64_t end, void* local,
+                            void* scratch);
+inline constexpr const char* kEntryPoint = "heddle_entry";
+
+/// Texel (x, y, z) is at data + x * texel size + y * row_pitch + z * slice_pitch. An array's layer is z, also for a
+/// 1D array. Unused extents are 1.
+struct ImageDescriptor {
+  uint64_t data;
+  uint64_t row_pitch;
+  uint64_t slice_pitch;
+  uint32_t width;
+  uint32_t height;
+  uint32_t depth;   ///< Or the array size.
+  uint32_t format;  ///< channel order << 16 | channel data type, as the API's constants.
+};
+
+/// Sampler bits, with the values of Clang's CLK_* macros.
+inline constexpr uint32_t kSamplerNormalized = 1;
+inline constexpr uint32_t kSamplerAddressMask = 14;  ///< none 0, clamp to edge 2, clamp 4, repeat 6, mirrored 8
+inline constexpr uint32_t kSamplerNearest = 0x10;
+inline constexpr uint32_t kSamplerLinear = 0x20;
+
+/// Records follow the header. A record that does not fit is dropped, and printf returns -1.
+struct PrintfHeader {
+  uint32_t used;  ///< Bytes of whole records.
+  uint32_t capacity;
+};
+
+/// Packets follow the header. The runtime sets the two sizes and zeroes the rest.
+struct PipeHeader {
+  uint32_t packet_size;
+  uint32_t capacity;
+  uint32_t state[30];
+};
+
+}  // namespace heddle::protocol

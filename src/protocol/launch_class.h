@@ -1,0 +1,55 @@
+#pragma once
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace heddle::protocol {
+
+struct FixedArgument {
+  uint32_t index = 0;
+  uint64_t value = 0;  ///< An integer's or a sampler's bits, or ImageDescriptor::format.
+
+  bool operator==(const FixedArgument&) const = default;
+  template <class Archive>
+  void fields(Archive& archive) { archive(index, value); }
+};
+
+/// The facts about a launch that machine code may rely on. The default promises nothing: the general variant.
+struct LaunchClass {
+  std::array<uint32_t, 3> local_size{};   ///< Of every group. Zeros if unknown, or if edge groups are smaller.
+  std::array<uint64_t, 3> global_size{};  ///< Zeros if unknown.
+  uint32_t row_multiple = 1;              ///< A power of two that divides every group's size in dimension 0.
+  uint32_t dimensions = 0;                ///< get_work_dim(), or 0 if unknown.
+  bool zero_offset = false;
+  bool small_ids = false;  ///< In each dimension, offset + global size is below 2^31.
+  bool streaming = false;  ///< The buffers are far larger than the caches.
+  /// One number per argument, or empty. Buffers and images with different non-zero numbers share no byte.
+  std::vector<uint16_t> alias_sets;
+  std::vector<FixedArgument> fixed;
+  uint32_t width = 0;  ///< Work-items per step (CPU) or per thread (GPU). 0 lets the compiler choose.
+  bool checked = false;
+
+  bool operator==(const LaunchClass&) const = default;
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(local_size, global_size, row_multiple, dimensions, zero_offset, small_ids, streaming, alias_sets, fixed,
+            width, checked);
+  }
+};
+
+/// One kernel as machine code, for one launch class.
+struct KernelCode {
+  std::string image;         ///< A shared object that exports kEntryPoint, or PTX.
+  uint64_t fixed_bytes = 0;  ///< CPU: see scratch_bytes().
+  uint64_t item_bytes = 0;
+  uint32_t width = 1;
+
+  /// The scratch memory that one worker needs for groups of `items` work-items. It holds the kernel's own `local`
+  /// variables and its private arrays.
+  uint64_t scratch_bytes(uint64_t items) const { return fixed_bytes + item_bytes * ((items + 127) / 64 * 64); }
+  template <class Archive>
+  void fields(Archive& archive) { archive(image, fixed_bytes, item_bytes, width); }
+};
+
+}  // namespace heddle::protocol
