@@ -1,0 +1,76 @@
+#include "protocol/binary.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "protocol/codec.h"
+#include "protocol/launch_abi.h"
+#include "support/format.h"
+#include "support/hash.h"
+
+namespace heddle::protocol {
+namespace {
+
+constexpr std::string_view kMagic = "HEDDLE\r\n";
+constexpr size_t kHashOffset = kMagic.size() + sizeof kBinaryVersion;
+constexpr size_t kHeaderSize = kHashOffset + sizeof(Hash);
+constexpr uint32_t kLargestArgumentBlock = 1 << 24;
+
+bool has_fitting_size(const ArgumentInfo& argument) {
+  switch (argument.kind) {
+  case ArgumentKind::Value: return !argument.is_integer || argument.size <= sizeof(uint64_t);
+  case ArgumentKind::Image: return argument.size == sizeof(ImageDescriptor);
+  case ArgumentKind::Sampler: return argument.size == sizeof(uint32_t);
+  case ArgumentKind::Buffer:
+  case ArgumentKind::Local:
+  case ArgumentKind::Pipe:
+  case ArgumentKind::Queue: return argument.size == sizeof(uint64_t);
+  }
+  return false;
+}
+
+bool is_consistent(const KernelInfo& kernel) {
+  return kernel.argument_bytes <= kLargestArgumentBlock &&
+         std::ranges::all_of(kernel.arguments, [&](const ArgumentInfo& argument) {
+           return has_fitting_size(argument) && uint64_t{argument.offset} + argument.size <= kernel.argument_bytes;
+         });
+}
+
+bool is_consistent(const ProgramBinary& binary) {
+  const Module& module = binary.module;
+  return module.kind <= ModuleKind::Executable &&
+         (binary.code.empty() || binary.code.size() == module.kernels.size()) &&
+         std::ranges::all_of(module.kernels, [](const KernelInfo& kernel) { return is_consistent(kernel); });
+}
+
+}  // namespace
+
+std::string write_binary(const ProgramBinary& binary) {
+  const std::string body = encode(binary);
+  const Hash hash = hash_bytes(body);
+  std::string bytes(kMagic);
+  bytes.append(reinterpret_cast<const char*>(&kBinaryVersion), sizeof kBinaryVersion);
+  bytes.append(reinterpret_cast<const char*>(&hash), sizeof hash);
+  return bytes + body;
+}
+
+std::optional<ProgramBinary> read_binary(std::string_view bytes, std::string& problem) {
+  const auto refuse = [&](std::string reason) {
+    problem = std::move(reason);
+    return std::nullopt;
+  };
+  if (bytes.size() < kHeaderSize || !bytes.starts_with(kMagic)) return refuse("it is not a Heddle program binary");
+  uint32_t version = 0;
+  Hash hash;
+  std::memcpy(&version, &bytes[kMagic.size()], sizeof version);
+  std::memcpy(&hash, &bytes[kHashOffset], sizeof hash);
+  if (version == 0 || version > kBinaryVersion)
+    return refuse(format("it has format version {}, and this release reads up to {}", version, kBinaryVersion));
+  bytes.remove_prefix(kHeaderSize);
+  if (hash != hash_bytes(bytes)) return refuse("its checksum is wrong, so it is truncated or damaged");
+  std::optional<ProgramBinary> binary = decode<ProgramBinary>(bytes);
+  if (!binary || !is_consistent(*binary)) return refuse("its metadata is damaged");
+  return binary;
+}
+
+}  // namespace heddle::protocol

@@ -1,0 +1,50 @@
+#include "support/settings.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <utility>
+
+namespace heddle {
+
+std::string_view Setting::text() const {
+  const char* value = secure_getenv(name);
+  return value && *value ? value : fallback;
+}
+
+uint64_t Setting::number() const {
+  for (const std::string_view digits : {text(), std::string_view(fallback)}) {
+    uint64_t value = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+    if (error == std::errc() && end == digits.end()) return value;
+  }
+  return 0;
+}
+
+bool Setting::enabled() const {
+  const std::string_view value = text();
+  return !value.empty() && value != "0" && value != "no" && value != "off" && value != "false";
+}
+
+std::string cache_directory() {
+  if (const std::string_view chosen = settings::kCacheDirectory.text(); !chosen.empty()) return std::string(chosen);
+  if (const std::string_view base = Setting{"XDG_CACHE_HOME", ""}.text(); base.starts_with('/'))
+    return std::string(base) + "/heddle";
+  if (const std::string_view home = Setting{"HOME", ""}.text(); !home.empty())
+    return std::string(home) + "/.cache/heddle";
+  return {};
+}
+
+LocalRanks local_ranks() {
+  // Open MPI; MPICH and Intel MPI; MVAPICH.
+  constexpr std::pair<const char*, const char*> kNames[] = {
+      {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+      {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+      {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"}};
+  for (const auto& [rank, size] : kNames)
+    if (const uint64_t count = Setting{size, "0"}.number())
+      return {std::min(Setting{rank, "0"}.number(), count - 1), count};
+  return {};
+}
+
+}  // namespace heddle
