@@ -10,6 +10,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 
+include(GNUInstallDirs)
+
 option(HEDDLE_BUILD_COMPILER "Build heddle-compiler, which needs Clang and LLVM 22" ON)
 option(HEDDLE_BUILD_TESTS "Build the tests" ON)
 
@@ -35,5 +37,17 @@ endif()
 foreach(part IN LISTS parts)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
+  endif()
+endforeach()
+
+# `product` is everything but the tests.
+add_custom_target(product)
+list(REMOVE_ITEM parts tests)
+foreach(part IN LISTS parts)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    get_directory_property(targets DIRECTORY ${part} BUILDSYSTEM_TARGETS)
+    if(targets)
+      add_dependencies(product ${targets})
+    endif()
   endif()
 endforeach()

@@ -41,4 +41,7 @@ inline constexpr Feature kLanguageFeatures[] = {
     {"__opencl_c_program_scope_global_variables", kBoth},
 };
 
+/// A platform query of Heddle's own, for `heddle devices`: why there is no GPU device, or empty text.
+inline constexpr uint32_t kPlatformWhyNoGpu = 0x7E00;
+
 }  // namespace heddle::protocol

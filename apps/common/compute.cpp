@@ -1,0 +1,64 @@
+#include "common/compute.h"
+
+#include <cstring>
+
+#include "common/fail.h"
+
+namespace apps {
+
+std::vector<cl::Device> all_devices() {
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error&) {
+    return {};  // The loader reports "no platform" as an error.
+  }
+  std::vector<cl::Device> devices;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> found;
+    try {
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &found);
+    } catch (const cl::Error&) {
+      continue;  // One broken driver must not hide the others.
+    }
+    const bool first = platform.getInfo<CL_PLATFORM_NAME>().starts_with("Heddle");
+    devices.insert(first ? devices.begin() : devices.end(), found.begin(), found.end());
+  }
+  return devices;
+}
+
+cl::Device choose_device(const std::string& wanted) {
+  const std::vector<cl::Device> devices = all_devices();
+  if (devices.empty()) fail("there is no OpenCL device; `heddle devices` says why");
+  const cl_device_type type = wanted == "cpu" ? CL_DEVICE_TYPE_CPU : wanted == "gpu" ? CL_DEVICE_TYPE_GPU : 0;
+  std::string labels;
+  for (const cl::Device& device : devices) {
+    const std::string label = label_of(device);
+    if (type ? (device.getInfo<CL_DEVICE_TYPE>() & type) != 0 : strcasestr(label.c_str(), wanted.c_str()) != nullptr)
+      return device;
+    labels += "\n  " + label;
+  }
+  fail("no device matches '", wanted, "'. The devices are:", labels);
+}
+
+std::string label_of(const cl::Device& device) {
+  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+  return platform.getInfo<CL_PLATFORM_NAME>() + ": " + device.getInfo<CL_DEVICE_NAME>();
+}
+
+std::string describe(const cl::Error& error) {
+  std::string text = std::string(error.what()) + " failed with OpenCL error " + std::to_string(error.err());
+  if (error.err() == CL_INVALID_BUFFER_SIZE || error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    text += " (the data is too large for the device)";
+  if (error.err() == CL_COMPILER_NOT_AVAILABLE) text += " (the platform has no compiler)";
+  if (const auto* build = dynamic_cast<const cl::BuildError*>(&error))
+    for (const auto& [device, log] : build->getBuildLog()) text += "\n" + log;
+  return text;
+}
+
+Compute::Compute(const cl::Device& device, const char* source, const std::string& options)
+    : context(device), queue(context, device), program(context, source) {
+  program.build(options.c_str());
+}
+
+}  // namespace apps

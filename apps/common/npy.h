@@ -1,0 +1,46 @@
+#pragma once
+#include <complex>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/output_file.h"
+
+namespace apps {
+
+/// A NumPy .npy file of real or complex floating-point numbers, seen as rows along its last axis.
+class NpyReader {
+ public:
+  explicit NpyReader(const std::string& path);
+
+  const std::vector<size_t>& shape() const { return shape_; }
+  size_t rows() const { return rows_; }
+
+  /// Reads rows [first, first + count) in C order, each cut or padded with zeros to `length` values.
+  void read(size_t first, size_t count, size_t length, std::complex<float>* values) const;
+
+ private:
+  struct Unmap {
+    size_t bytes;
+    void operator()(char* start) const;
+  };
+
+  void map(const std::string& path);
+  void parse_header();
+  size_t start_of_row(size_t row) const;
+  float number_at(const char* at) const;
+
+  std::unique_ptr<char, Unmap> file_{nullptr, {0}};
+  const char* data_ = nullptr;
+  std::vector<size_t> shape_;
+  size_t rows_ = 1;
+  size_t number_bytes_ = 0;  ///< Of a real number, or of half of a complex one.
+  bool complex_ = false;
+  bool swapped_ = false;
+  bool fortran_order_ = false;
+};
+
+/// Starts a .npy file in C order and the host's byte order. `type` is NumPy's, such as "f4".
+void write_npy_header(OutputFile& file, const std::string& type, const std::vector<size_t>& shape);
+
+}  // namespace apps

@@ -1,0 +1,54 @@
+#include <bit>
+#include <cstring>
+
+#include "common/fail.h"
+#include "common/npy.h"
+#include "fft/job.h"
+
+namespace apps {
+namespace {
+
+class ArrayJob : public Job {
+ public:
+  ArrayJob(const std::string& input, std::optional<size_t> wanted_size) : reader_(input) {
+    rows = reader_.rows();
+    size = wanted_size.value_or(reader_.shape().back());
+    encoded_row_bytes = size * sizeof(std::complex<float>);
+    if (!std::has_single_bit(size) || size > kMaxSize)
+      fail("the last axis of ", input, " has ", size, " values, which is not a power of two up to ", kMaxSize,
+           "; --size N cuts each row or pads it with zeros");
+  }
+
+  void read(size_t first, std::span<std::complex<float>> values) override {
+    reader_.read(first, values.size() / size, size, values.data());
+  }
+
+  void encode(std::span<const std::complex<float>> values, std::byte* encoded) const override {
+    std::memcpy(encoded, values.data(), values.size_bytes());
+  }
+
+  void begin(OutputFile& file) override {
+    std::vector<size_t> shape = reader_.shape();
+    if (shape.back() > size)
+      std::fprintf(stderr, "heddle fft: note: using the first %zu of each row's %zu values\n", size, shape.back());
+    shape.back() = size;
+    write_npy_header(file, "c8", shape);
+  }
+
+  void append(OutputFile& file, std::span<const std::byte> encoded) override {
+    file.write(encoded.data(), encoded.size());
+  }
+
+  void finish(OutputFile& file) override { file.commit(); }
+
+ private:
+  NpyReader reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_array_job(const std::string& input, std::optional<size_t> size) {
+  return std::make_unique<ArrayJob>(input, size);
+}
+
+}  // namespace apps

@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+
+import pytest
+
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+def test_every_command_has_help(heddle):
+    commands = [line.split()[0] for line in heddle("--help").splitlines() if line.startswith("  ")]
+    assert {"devices", "exec", "rotate"} < set(commands)
+    for command in commands:
+        assert heddle(command, "--help").startswith(f"Usage: heddle {command}")
+        heddle.refuses("--absent", command, "--absent")
+    heddle.refuses("unknown command", "absent")
+    assert heddle("--version").startswith("heddle 0.")
+
+
+def test_devices_lists_heddle_and_names_a_broken_driver(heddle, tmp_path):
+    assert "no other platform" in heddle("devices")
+    Path("broken.icd").write_text("libabsent.so\n")
+    listing = heddle("devices", OCL_ICD_VENDORS=str(tmp_path), **NO_GPU)
+    assert listing.startswith("Heddle: OpenCL 3.")
+    assert "  cpu  " in listing
+    assert "broken.icd does not load: libabsent.so" in listing
+
+
+@pytest.mark.parametrize("options", [[], ["--check"]])
+def test_exec_passes_on_arguments_and_status(heddle, options):
+    done = heddle.run("exec", *options, "sh", "-c", 'echo "$0"; exit 7', "--check $a")
+    assert (done.returncode, done.stdout) == (7, "--check $a\n")
+    assert heddle.run("exec", *options, "./absent").returncode == 127
+    assert heddle.run("exec", *options, "true").returncode == 0
+
+
+def test_as_gpu_serves_a_program_that_insists_on_one(heddle):
+    program = heddle.build / "bin/opencl_1_1_program"
+    assert heddle.run("exec", program, **NO_GPU).returncode == 3
+    assert heddle("exec", "--as-gpu", program, **NO_GPU) == "0 wrong\n"
+    assert heddle("exec", "--as-gpu", program, TMPDIR="/dev/null", XDG_RUNTIME_DIR="", **NO_GPU) == "0 wrong\n"
+
+
+def test_check_fails_a_program_that_exits_with_zero(heddle):
+    done = heddle.run("exec", "--as-gpu", "--check", heddle.build / "bin/opencl_1_1_program", **NO_GPU)
+    assert (done.returncode, done.stdout) == (1, "0 wrong\n")
+    assert "mapped" in done.stderr
+
+
+def test_trace_writes_a_timeline(heddle):
+    heddle("exec", "--as-gpu", "--trace", "a b.json", heddle.build / "bin/opencl_1_1_program")
+    assert "square" in {event.get("name") for event in json.loads(Path("a b.json").read_text())["traceEvents"]}
+    heddle.refuses("No such file", "exec", "--trace", "absent/a.json", "true")
+
+
+def test_cache_clear_removes_only_heddles_files(heddle, tmp_path):
+    here = {"HEDDLE_CACHE_DIR": str(tmp_path)}
+    Path("notes.txt").write_text("precious")
+    heddle("exec", "--as-gpu", heddle.build / "bin/opencl_1_1_program", **here)
+    location, size = heddle("cache", **here).splitlines()
+    assert location == str(tmp_path)
+    assert int(size.split()[0]) > 0
+    heddle("cache", "clear", **here)
+    assert "\n0 entries" in heddle("cache", **here)
+    assert Path("notes.txt").read_text() == "precious"
