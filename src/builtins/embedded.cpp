@@ -1,0 +1,38 @@
+#include "builtins/embedded.h"
+
+// The assembler includes each file, between two labels.
+#define EMBED(name, path)                                                                              \
+  asm(".pushsection .rodata\n.balign 16\nheddle_" #name "_begin:\n.incbin \"" path "\"\nheddle_" #name \
+      "_end:\n.byte 0\n.popsection");                                                                  \
+  extern "C" [[gnu::visibility("hidden")]] const char heddle_##name##_begin[], heddle_##name##_end[];  \
+  static std::string_view name##_file() { return {heddle_##name##_begin, heddle_##name##_end}; }
+
+EMBED(float, "float.bc")
+EMBED(double, "double.bc")
+EMBED(libclc, "libclc.bc")
+EMBED(gpu, "gpu.bc")
+EMBED(soft_fma, "soft_fma.bc")
+EMBED(image, "image.bc")
+EMBED(printf, "printf.bc")
+EMBED(pipe, "pipe.bc")
+EMBED(prelude, "prelude.txt")
+
+namespace heddle::builtins {
+
+std::string_view bitcode(Part part) {
+  switch (part) {
+  case Part::Float: return float_file();
+  case Part::Double: return double_file();
+  case Part::Libclc: return libclc_file();
+  case Part::Gpu: return gpu_file();
+  case Part::SoftFma: return soft_fma_file();
+  case Part::Image: return image_file();
+  case Part::Printf: return printf_file();
+  case Part::Pipe: return pipe_file();
+  }
+  return {};
+}
+
+std::string_view prelude() { return prelude_file(); }
+
+}  // namespace heddle::builtins

@@ -1,0 +1,17 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace heddle::builtins {
+
+/// The library is in small parts because opening one costs time for each routine in it.
+enum class Part : uint8_t { Float, Double, Libclc, Gpu, SoftFma, Image, Printf, Pipe };
+inline constexpr size_t kPartCount = 8;
+
+std::string_view bitcode(Part part);
+
+/// OpenCL C that declares the built-ins which Clang does not. It comes before every program.
+std::string_view prelude();
+
+}  // namespace heddle::builtins

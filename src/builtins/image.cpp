@@ -1,0 +1,200 @@
+// Addresses, filters, reads and writes images (OpenCL C spec, "Image Addressing and Filtering"). No coordinate can
+// reach outside the image, whatever the sampler says.
+#include "builtins/texel.h"
+#include "protocol/launch_abi.h"
+
+/// Plain values, not a struct, so that the constant ones prune each stage as it is inlined.
+#define IMAGE_PARAMETERS                                                                                     \
+  uint32_t format, int dimensions, int layered, char GLOBAL *data, uint64_t row_pitch, uint64_t slice_pitch, \
+      int width, int height, int depth
+#define IMAGE_ARGUMENTS format, dimensions, layered, data, row_pitch, slice_pitch, width, height, depth
+
+namespace heddle::builtins {
+namespace {
+
+enum Addressing : uint8_t { kClampToBorder = 4, kRepeat = 6, kMirroredRepeat = 8 };
+
+uint32_t addressing(uint32_t sampler) { return sampler & protocol::kSamplerAddressMask; }
+
+/// A host's pointer need not be aligned to a whole texel.
+template <class T>
+struct[[ gnu::packed, gnu::aligned(sizeof(T) < 4 ? sizeof(T) : 4) ]] Stored {
+  T value;
+};
+
+template <class T>
+Stored<T> GLOBAL& stored(char GLOBAL* slice, int index) {
+  return reinterpret_cast<Stored<T> GLOBAL*>(slice)[index];
+}
+
+/// Within a slice, texels have 32-bit indices, which halves the cost of a gather.
+int texel_index(uint32_t format, uint64_t row_pitch, int x, int y) {
+  return y * static_cast<int>(row_pitch >> log_texel_bytes(format)) + x;
+}
+
+char GLOBAL* slice_at(char GLOBAL* data, uint64_t slice_pitch, int z) {
+  return data + static_cast<uint32_t>(z) * slice_pitch;
+}
+
+/// With a border, an index of -1 stands for it. Its bits are zeros in every format.
+STAGE Uint4 load(uint32_t format, char GLOBAL* data, uint64_t row_pitch, uint64_t slice_pitch, bool border, int x,
+                 int y, int z) {
+  uint32_t keep = ~0U;
+  if (border) {
+    keep = ~static_cast<uint32_t>((x | y | z) >> 31);
+    x = max(x, 0);
+    y = max(y, 0);
+    z = max(z, 0);
+  }
+  char GLOBAL* slice = slice_at(data, slice_pitch, z);
+  const int index = texel_index(format, row_pitch, x, y);
+  switch (log_texel_bytes(format)) {
+  case 0: return {stored<uint8_t>(slice, index).value & keep, 0, 0, 0};
+  case 1: return {stored<uint16_t>(slice, index).value & keep, 0, 0, 0};
+  case 2: return {stored<uint32_t>(slice, index).value & keep, 0, 0, 0};
+  case 3: {
+    const uint64_t both = stored<uint64_t>(slice, index).value;
+    return {static_cast<uint32_t>(both) & keep, static_cast<uint32_t>(both >> 32) & keep, 0, 0};
+  }
+  default: return stored<Uint4>(slice, index).value & keep;
+  }
+}
+
+STAGE void store(IMAGE_PARAMETERS, int x, int y, int z, Uint4 words) {
+  auto within = [](int index, int size) { return static_cast<uint32_t>(index) < static_cast<uint32_t>(size); };
+  // A layer is clamped, as for a read.
+  if (layered != 0) z = clamp(z, 0, depth - 1);
+  if (!(within(x, width) & ((dimensions < 2) | within(y, height)) & ((dimensions < 3) | within(z, depth)))) return;
+  char GLOBAL* slice = slice_at(data, slice_pitch, z);
+  const int index = texel_index(format, row_pitch, x, y);
+  switch (log_texel_bytes(format)) {
+  case 0: stored<uint8_t>(slice, index).value = static_cast<uint8_t>(words.x); break;
+  case 1: stored<uint16_t>(slice, index).value = static_cast<uint16_t>(words.x); break;
+  case 2: stored<uint32_t>(slice, index).value = words.x; break;
+  case 3: stored<uint64_t>(slice, index).value = words.x | uint64_t{words.y} << 32; break;
+  default: stored<Uint4>(slice, index).value = words;
+  }
+}
+
+int or_border(int index, int size) {
+  return select(static_cast<uint32_t>(index) < static_cast<uint32_t>(size), index, -1);
+}
+
+STAGE int address(uint32_t sampler, int index, int size) {
+  return addressing(sampler) == kClampToBorder ? or_border(index, size) : clamp(index, 0, size - 1);
+}
+
+/// In texels, after any repetition.
+STAGE float unnormalize(uint32_t sampler, float s, int size) {
+  if ((sampler & protocol::kSamplerNormalized) == 0) return s;
+  if (addressing(sampler) == kRepeat) s -= floor(s);
+  if (addressing(sampler) == kMirroredRepeat) s = fabs(s - 2 * rint(0.5F * s));
+  return s * static_cast<float>(size);
+}
+
+STAGE int nearest(uint32_t sampler, float s, int size) {
+  const float u = unnormalize(sampler, s, size);
+  if (addressing(sampler) == kClampToBorder || addressing(sampler) == kRepeat) {
+    const int index = or_border(static_cast<int>(floor(clamp(u, -1.0F, static_cast<float>(size)))), size);
+    return addressing(sampler) == kRepeat ? max(index, 0) : index;
+  }
+  return static_cast<int>(clamp(u, 0.0F, static_cast<float>(size - 1)));
+}
+
+/// The two texels on either side, and the bits of the second one's weight.
+STAGE Int4 neighbours(uint32_t sampler, float s, int size) {
+  const bool to_edge = addressing(sampler) != kClampToBorder && addressing(sampler) != kRepeat;
+  const float u = clamp(unnormalize(sampler, s, size) - 0.5F, select(to_edge, 0.0F, -1.0F),
+                        static_cast<float>(select(to_edge, size - 1, size)));
+  const auto first = static_cast<int>(floor(u));
+  const auto weight = bit_cast<int>(u - floor(u));
+  if (to_edge) return {first, min(first + 1, size - 1), weight, 0};
+  const int before = or_border(first, size);
+  const int after = or_border(first + 1, size);
+  if (addressing(sampler) == kRepeat) return {select(before < 0, size - 1, before), max(after, 0), weight, 0};
+  return {before, after, weight, 0};
+}
+
+float second_weight(Int4 pair) { return bit_cast<float>(int{pair.z}); }
+int layer(float z, int count) { return static_cast<int>(clamp(rint(z), 0.0F, static_cast<float>(count - 1))); }
+
+/// Adds two texels of one row to `sum`.
+STAGE Float4 filter_row(uint32_t format, char GLOBAL* data, uint64_t row_pitch, uint64_t slice_pitch, bool border,
+                        Int4 x, int y, int z, float weight, Float4 sum) {
+  const Float4 first = decode_unscaled(format, load(format, data, row_pitch, slice_pitch, border, x.x, y, z));
+  const Float4 second = decode_unscaled(format, load(format, data, row_pitch, slice_pitch, border, x.y, y, z));
+  return mad<Float4>(second, weight * second_weight(x), mad<Float4>(first, weight * (1 - second_weight(x)), sum));
+}
+
+STAGE Float4 filter(IMAGE_PARAMETERS, float s, float t, float r, uint32_t sampler) {
+  const bool border = addressing(sampler) == kClampToBorder;
+  const Int4 x = neighbours(sampler, s, width);
+  auto row = [&](int y, int z, float weight, Float4 sum) {
+    return filter_row(format, data, row_pitch, slice_pitch, border, x, y, z, weight, sum);
+  };
+  const int only_layer = layered != 0 ? layer(r, depth) : 0;
+  const Float4 nothing = -0.0F;
+  if (dimensions == 1) return row(0, only_layer, 1, nothing);
+  const Int4 y = neighbours(sampler, t, height);
+  auto plane = [&](int z, float weight, Float4 sum) {
+    return row(y.y, z, weight * second_weight(y), row(y.x, z, weight * (1 - second_weight(y)), sum));
+  };
+  if (dimensions == 2) return plane(only_layer, 1, nothing);
+  const Int4 z = neighbours(sampler, r, depth);
+  return plane(z.y, second_weight(z), plane(z.x, 1 - second_weight(z), nothing));
+}
+
+template <class Locate, class Coordinate>
+Uint4 load_at(IMAGE_PARAMETERS, Locate locate, Coordinate x, Coordinate y, Coordinate z, int only_layer,
+              uint32_t sampler) {
+  return load(format, data, row_pitch, slice_pitch, addressing(sampler) == kClampToBorder, locate(sampler, x, width),
+              dimensions > 1 ? locate(sampler, y, height) : 0,
+              dimensions > 2 ? locate(sampler, z, depth) : select(layered != 0, only_layer, 0));
+}
+
+STAGE Uint4 load_nearest(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) {
+  return load_at(IMAGE_ARGUMENTS, address, x, y, z, clamp(z, 0, depth - 1), sampler);
+}
+
+STAGE Uint4 load_nearest(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) {
+  return load_at(IMAGE_ARGUMENTS, nearest, x, y, z, layer(z, depth), sampler);
+}
+
+Uint4 to_integer_color(uint32_t format, Uint4 words) {
+  return permute(extract_channels(format, words), channel_order(format).to_color, 1);
+}
+
+}  // namespace
+
+Float4 read_float(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) EXPORT_AS("read_float");
+Float4 read_float(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) EXPORT_AS("read_float_sampled");
+Uint4 read_integer(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) EXPORT_AS("read_integer");
+Uint4 read_integer(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) EXPORT_AS("read_integer_sampled");
+void write(IMAGE_PARAMETERS, int x, int y, int z, Float4 color) EXPORT_AS("write_float");
+void write(IMAGE_PARAMETERS, int x, int y, int z, Uint4 color) EXPORT_AS("write_integer");
+
+Float4 read_float(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) {
+  return to_color(format, decode_unscaled(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
+}
+
+Float4 read_float(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) {
+  if ((sampler & protocol::kSamplerLinear) != 0) return to_color(format, filter(IMAGE_ARGUMENTS, x, y, z, sampler));
+  return to_color(format, decode_unscaled(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
+}
+
+Uint4 read_integer(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) {
+  return to_integer_color(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler));
+}
+
+Uint4 read_integer(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) {
+  return to_integer_color(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler));
+}
+
+void write(IMAGE_PARAMETERS, int x, int y, int z, Float4 color) {
+  store(IMAGE_ARGUMENTS, x, y, z, encode(format, color));
+}
+void write(IMAGE_PARAMETERS, int x, int y, int z, Uint4 color) {
+  store(IMAGE_ARGUMENTS, x, y, z, encode(format, color));
+}
+
+}  // namespace heddle::builtins

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Prints polynomials.h: minimax fits by Remez exchange. Needs mpmath. Pipe the output through clang-format."""
+
+from dataclasses import dataclass
+from typing import Callable
+
+import mpmath as mp
+
+mp.mp.dps = 60
+Function = Callable[[mp.mpf], mp.mpf]
+GRID = 500
+ERFC_SCALE = mp.mpf(5) / 16  # As in special.h.
+
+
+@dataclass
+class Fit:
+    name: str
+    comment: str
+    target: Function
+    weight: Function  # Turns an error of the polynomial into a relative error of the built-in.
+    low: float
+    high: tuple[float, float]  # For float and for double.
+    terms: tuple[int, int]  # 0 if the type has no use for it.
+
+
+def remez(points: list[mp.mpf], values: list[mp.mpf], weights: list[mp.mpf], powers: range) -> list[mp.mpf]:
+    count = len(powers) + 1
+    chosen = [int((i + 0.4) * GRID / count) for i in range(count)]
+    for _ in range(10):
+        rows = [[points[p] ** k for k in powers] + [(-1) ** i / weights[p]] for i, p in enumerate(chosen)]
+        signs = [mp.sign(points[p]) ** powers[0] for p in chosen]
+        for row, sign in zip(rows, signs):
+            row[-1] *= sign
+        solution = list(mp.lu_solve(mp.matrix(rows), mp.matrix([values[p] for p in chosen])))[:-1]
+        errors = [(mp.polyval(solution[::-1], x) * x ** powers[0] - v) * w * mp.sign(x) ** powers[0]
+                  for x, v, w in zip(points, values, weights)]
+        peaks: list[int] = []
+        for i, error in enumerate(errors):
+            if not peaks or (error > 0) != (errors[peaks[-1]] > 0):
+                peaks.append(i)
+            elif abs(error) > abs(errors[peaks[-1]]):
+                peaks[-1] = i
+        while len(peaks) > count:
+            peaks.pop(0 if abs(errors[peaks[0]]) < abs(errors[peaks[-1]]) else -1)
+        if len(peaks) < count or peaks == chosen:
+            break
+        chosen = peaks
+    return solution
+
+
+def solve(fit: Fit, kind: int) -> tuple[list[float], float]:
+    """Rounds the leading coefficients one at a time, and fits the rest again to make up for it."""
+    low, high, terms = mp.mpf(fit.low), mp.mpf(fit.high[kind]), fit.terms[kind]
+    points = [(low + high) / 2 - (high - low) / 2 * mp.cos(mp.pi * (i + 0.5) / GRID) for i in range(GRID)]
+    values = [fit.target(x) for x in points]
+    weights = [abs(fit.weight(x)) for x in points]
+    result: list[float] = []
+    rest: list[mp.mpf] = []
+    for power in range(terms):
+        if power < 3:
+            rest = remez(points, values, weights, range(power, terms))
+        with mp.workprec((24, 53)[kind]):
+            result.append(float(+rest.pop(0)))
+        values = [v - result[-1] * x**power for x, v in zip(points, values)]
+    return result, float(mp.log(max(abs(v * w) for v, w in zip(values, weights)), 2))
+
+
+def odd_tail(function: Function) -> Function:
+    return lambda z: (function(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
+
+
+def scaled_erfc(u: mp.mpf) -> mp.mpf:
+    x = u / (1 - u) / ERFC_SCALE
+    return mp.erfc(x) * mp.exp(x * x) / (1 - u)
+
+
+FITS = [
+    Fit("exp", "(exp(x) - 1 - x) / x^2", lambda x: (mp.expm1(x) - x) / x**2, lambda x: x * x / mp.expm1(x),
+        -0.3467, (0.3467, 0.3467), (5, 11)),
+    Fit("log", "(log(1 + x) - x) / x^2", lambda x: (mp.log1p(x) - x) / x**2, lambda x: x * x / mp.log1p(x),
+        -0.293, (0.4143, 0), (8, 0)),
+    Fit("atanh", "2 (atanh(s) - s) / s^3, x = s^2", lambda z: 2 * odd_tail(mp.atanh)(z), lambda z: z / 2,
+        0, (0.02944, 0.02944), (4, 7)),
+    Fit("atanh_rest", "2 (atanh(s) - s - s^3 / 3) / s^5, x = s^2",
+        lambda z: 2 * (odd_tail(mp.atanh)(z) - mp.mpf(1) / 3) / z, lambda z: z * z / 2, 0, (0, 0.02944), (0, 8)),
+    Fit("sin", "(sin(r) - r) / r^3, x = r^2", odd_tail(mp.sin), lambda z: z, 0, (0.64, 0.618), (3, 6)),
+    Fit("cos", "(cos(r) - 1) / x, x = r^2", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z / mp.cos(mp.sqrt(z)),
+        0, (0.64, 0.618), (4, 7)),
+    Fit("wide_sin", "(sin(r) - r) / r^3, x = r^2", odd_tail(mp.sin), lambda z: z, 0, (2.48, 0), (4, 0)),
+    Fit("sinh", "(sinh(r) - r) / r^3, x = r^2", odd_tail(mp.sinh), lambda z: z, 0, (1, 1), (3, 7)),
+    Fit("erf", "erf(r) / r, x = r^2", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.mpf(1), 0, (1, 1), (6, 12)),
+    Fit("erfc", "(erfc(r) exp(r^2) / (1 - x) - 1) / x, 1 - x = 1 / (1 + 5 r / 16)", lambda u: (scaled_erfc(u) - 1) / u,
+        lambda u: u / scaled_erfc(u), 0, (0.76, 0.896), (8, 21)),
+    Fit("gamma", "(1 / gamma(1 + x) - 1) / x", lambda t: (mp.rgamma(1 + t) - 1) / t, lambda t: t * mp.gamma(1 + t),
+        -0.5, (0, 0.5), (0, 15)),
+]
+
+
+def main() -> None:
+    print('#pragma once\n// Printed by fit_polynomials.py. Each error is relative to the built-in\'s result.')
+    print('#include "builtins/math/real.h"\n\nnamespace heddle::builtins {')
+    for fit in FITS:
+        print(f"\n// {fit.comment}")
+        for kind, (type_name, suffix) in enumerate((("float", "F"), ("double", ""))):
+            if fit.terms[kind]:
+                coefficients, error = solve(fit, kind)
+                digits = [c.hex().split("p") for c in coefficients]
+                text = ", ".join(f"{mantissa.rstrip('0').rstrip('.')}p{exponent}{suffix}" for mantissa, exponent in digits)
+                print(f"inline {type_name} {fit.name}_polynomial({type_name} x) {{  "
+                      f"// From {fit.low} to {fit.high[kind]}, within 2^{error:.1f}.\n  return horner(x, {text});\n}}")
+    print("\n}  // namespace heddle::builtins")
+
+
+if __name__ == "__main__":
+    main()

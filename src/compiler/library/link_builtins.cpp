@@ -1,0 +1,129 @@
+#include "compiler/library/link_builtins.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/library/families.h"
+
+namespace heddle::compiler {
+namespace {
+
+using namespace library;
+
+bool matches(llvm::StringRef pattern, llvm::StringRef name) {
+  return pattern.consume_back("*") ? name.starts_with(pattern) : name == pattern;
+}
+
+Emitter find_emitter(const llvm::Function& function, const Signature& signature) {
+  // Clang mangles every built-in but those that it expands itself, whose names are reserved.
+  const bool mangled = function.getName().starts_with("_Z");
+  if (mangled ? signature.parameters.size() != function.arg_size() : !signature.name.starts_with("__")) return nullptr;
+  for (auto family :
+       {work_item_functions, math_functions, common_functions, integer_functions, geometric_functions, conversions,
+        relational_functions, atomic_functions, image_functions, group_functions, pipe_functions})
+    for (const Builtin& builtin : family())
+      if (matches(builtin.name, signature.name) && function.arg_size() >= builtin.least_arguments) return builtin.emit;
+  return nullptr;
+}
+
+bool is_printf(const llvm::Function& function) { return function.getName() == "printf" && function.isVarArg(); }
+
+void define(llvm::Function& function, const BuiltinOptions& options, BitcodeLibrary& library) {
+  std::optional<Signature> signature = parse_signature(function.getName());
+  const Emitter emit = signature ? find_emitter(function, *signature) : nullptr;
+  if (!emit) return;
+  Body body(function, std::move(*signature), options, library);
+  body.SetInsertPoint(llvm::BasicBlock::Create(function.getContext(), "", &function));
+  Value* result = emit(body);
+  if (body.result_type()->isVoidTy())
+    body.CreateRetVoid();
+  else
+    body.CreateRet(result);
+  function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  function.setSubprogram(nullptr);
+}
+
+void lower_printf_calls(llvm::Function& printf, const BuiltinOptions& options, BitcodeLibrary& library) {
+  for (llvm::User* user : llvm::make_early_inc_range(printf.users()))
+    if (auto* call = llvm::dyn_cast<llvm::CallInst>(user)) {
+      // Each call gets a function of its own, with fixed parameters.
+      llvm::SmallVector<Value*> arguments(call->args());
+      llvm::SmallVector<Type*> types;
+      for (const Value* argument : arguments) types.push_back(argument->getType());
+      auto* function = llvm::Function::Create(llvm::FunctionType::get(call->getType(), types, false),
+                                              llvm::GlobalValue::InternalLinkage, "heddle.printf", printf.getParent());
+      function->setCallingConv(call->getCallingConv());
+      Body body(*function, {}, options, library);
+      body.SetInsertPoint(llvm::BasicBlock::Create(function->getContext(), "", function));
+      lower_printf(body, *call);
+      call->setCalledFunction(function);
+    }
+  if (printf.use_empty()) printf.eraseFromParent();
+}
+
+/// What a CPU's code generator would turn into a call of the C library, which kernels do not link with.
+Value* expand_for_cpu(Body& body, llvm::Instruction& instruction) {
+  Type* element = instruction.getType()->getScalarType();
+  if (llvm::isa<llvm::FPTruncInst>(instruction) && element->isHalfTy() &&
+      instruction.getOperand(0)->getType()->getScalarType()->isDoubleTy()) {
+    body.SetInsertPoint(&instruction);
+    return double_to_half(body, instruction.getOperand(0));
+  }
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (!call || call->getIntrinsicID() != Intrinsic::fma || body.options().has_fma || element->isHalfTy())
+    return nullptr;
+  body.SetInsertPoint(&instruction);
+  return body.from_lanes(lane_count(call->getType()), [&](unsigned i) {
+    auto operand = [&](unsigned index) { return body.lane(call->getArgOperand(index), i); };
+    return body.call(builtins::Part::SoftFma, element->isFloatTy() ? "fma.f32" : "fma.f64",
+                     {operand(0), operand(1), operand(2)});
+  });
+}
+
+llvm::Error expand_for_cpu(llvm::Module& module, const BuiltinOptions& options) {
+  BitcodeLibrary library(module);
+  for (llvm::Function& function : module) {
+    Body body(function, {}, options, library);
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function)))
+      if (Value* replacement = expand_for_cpu(body, instruction)) {
+        instruction.replaceAllUsesWith(replacement);
+        instruction.eraseFromParent();
+      }
+  }
+  return library.link();
+}
+
+}  // namespace
+
+bool is_builtin(const llvm::Function& declaration) {
+  if (is_printf(declaration)) return true;
+  const std::optional<Signature> signature = parse_signature(declaration.getName());
+  return signature && find_emitter(declaration, *signature);
+}
+
+llvm::Error link_builtins(llvm::Module& module, const BuiltinOptions& options) {
+  llvm::SmallVector<llvm::Function*> declarations;
+  for (llvm::Function& function : module)
+    if (function.isDeclaration() && !function.isIntrinsic() && !function.use_empty()) declarations.push_back(&function);
+
+  BitcodeLibrary library(module);
+  for (llvm::Function* function : declarations)
+    if (is_printf(*function))
+      lower_printf_calls(*function, options, library);
+    else
+      define(*function, options, library);
+  if (llvm::Error error = library.link()) return error;
+  if (options.machine != BuiltinOptions::Machine::Nvptx)
+    if (llvm::Error error = expand_for_cpu(module, options)) return error;
+
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || !function.getName().contains("heddle.")) continue;
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    // Only slow paths stay calls. Other routines were kept apart so that they can be pruned as they are inlined.
+    if (!function.hasFnAttribute(llvm::Attribute::Cold)) function.removeFnAttr(llvm::Attribute::NoInline);
+  }
+  annotate_primitives(module);
+  return llvm::Error::success();
+}
+
+}  // namespace heddle::compiler
