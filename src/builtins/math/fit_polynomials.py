@@ -18,9 +18,12 @@ class Fit:
     comment: str
     target: Function
     weight: Function  # Turns an error of the polynomial into a relative error of the built-in.
-    low: float
-    high: tuple[float, float]  # For float and for double.
+    low: float | tuple[float, float]  # A pair is for float and for double.
+    high: float | tuple[float, float]
     terms: tuple[int, int]  # 0 if the type has no use for it.
+
+    def interval(self, kind: int) -> list[float]:
+        return [end[kind] if isinstance(end, tuple) else end for end in (self.low, self.high)]
 
 
 def remez(points: list[mp.mpf], values: list[mp.mpf], weights: list[mp.mpf], powers: range) -> list[mp.mpf]:
@@ -50,14 +53,15 @@ def remez(points: list[mp.mpf], values: list[mp.mpf], weights: list[mp.mpf], pow
 
 def solve(fit: Fit, kind: int) -> tuple[list[float], float]:
     """Rounds the leading coefficients one at a time, and fits the rest again to make up for it."""
-    low, high, terms = mp.mpf(fit.low), mp.mpf(fit.high[kind]), fit.terms[kind]
+    low, high = map(mp.mpf, fit.interval(kind))
+    terms = fit.terms[kind]
     points = [(low + high) / 2 - (high - low) / 2 * mp.cos(mp.pi * (i + 0.5) / GRID) for i in range(GRID)]
     values = [fit.target(x) for x in points]
     weights = [abs(fit.weight(x)) for x in points]
     result: list[float] = []
     rest: list[mp.mpf] = []
     for power in range(terms):
-        if power < 3:
+        if power < 3 or low > 0:
             rest = remez(points, values, weights, range(power, terms))
         with mp.workprec((24, 53)[kind]):
             result.append(float(+rest.pop(0)))
@@ -69,30 +73,30 @@ def odd_tail(function: Function) -> Function:
     return lambda z: (function(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
 
 
-def scaled_erfc(u: mp.mpf) -> mp.mpf:
-    x = u / (1 - u) / ERFC_SCALE
-    return mp.erfc(x) * mp.exp(x * x) / (1 - u)
+def scaled_erfc(t: mp.mpf) -> mp.mpf:
+    x = (1 / t - 1) / ERFC_SCALE
+    return mp.erfc(x) * mp.exp(x * x) / t
 
 
 FITS = [
     Fit("exp", "(exp(x) - 1 - x) / x^2", lambda x: (mp.expm1(x) - x) / x**2, lambda x: x * x / mp.expm1(x),
-        -0.3467, (0.3467, 0.3467), (5, 11)),
+        -0.3467, 0.3467, (5, 11)),
     Fit("log", "(log(1 + x) - x) / x^2", lambda x: (mp.log1p(x) - x) / x**2, lambda x: x * x / mp.log1p(x),
-        -0.293, (0.4143, 0), (8, 0)),
+        -0.293, 0.4143, (8, 0)),
     Fit("atanh", "2 (atanh(s) - s) / s^3, x = s^2", lambda z: 2 * odd_tail(mp.atanh)(z), lambda z: z / 2,
-        0, (0.02944, 0.02944), (4, 7)),
+        0, 0.02944, (4, 7)),
     Fit("atanh_rest", "2 (atanh(s) - s - s^3 / 3) / s^5, x = s^2",
-        lambda z: 2 * (odd_tail(mp.atanh)(z) - mp.mpf(1) / 3) / z, lambda z: z * z / 2, 0, (0, 0.02944), (0, 8)),
+        lambda z: 2 * (odd_tail(mp.atanh)(z) - mp.mpf(1) / 3) / z, lambda z: z * z / 2, 0, 0.02944, (0, 8)),
     Fit("sin", "(sin(r) - r) / r^3, x = r^2", odd_tail(mp.sin), lambda z: z, 0, (0.64, 0.618), (3, 6)),
     Fit("cos", "(cos(r) - 1) / x, x = r^2", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z / mp.cos(mp.sqrt(z)),
         0, (0.64, 0.618), (4, 7)),
-    Fit("wide_sin", "(sin(r) - r) / r^3, x = r^2", odd_tail(mp.sin), lambda z: z, 0, (2.48, 0), (4, 0)),
-    Fit("sinh", "(sinh(r) - r) / r^3, x = r^2", odd_tail(mp.sinh), lambda z: z, 0, (1, 1), (3, 7)),
-    Fit("erf", "erf(r) / r, x = r^2", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.mpf(1), 0, (1, 1), (6, 12)),
-    Fit("erfc", "(erfc(r) exp(r^2) / (1 - x) - 1) / x, 1 - x = 1 / (1 + 5 r / 16)", lambda u: (scaled_erfc(u) - 1) / u,
-        lambda u: u / scaled_erfc(u), 0, (0.76, 0.896), (8, 21)),
+    Fit("wide_sin", "(sin(r) - r) / r^3, x = r^2", odd_tail(mp.sin), lambda z: z, 0, 2.48, (4, 0)),
+    Fit("sinh", "(sinh(r) - r) / r^3, x = r^2", odd_tail(mp.sinh), lambda z: z, 0, 1, (3, 7)),
+    Fit("erf", "erf(r) / r, x = r^2", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.mpf(1), 0, 1, (6, 12)),
+    Fit("erfc", "erfc(r) exp(r^2) / x, x = 1 / (1 + 5 r / 16)", scaled_erfc, lambda t: (1 + 8 * t**64) / scaled_erfc(t),
+        (0.24, 0.104), 1, (9, 24)),  # The extra weight makes erfc(0) exactly 1.
     Fit("gamma", "(1 / gamma(1 + x) - 1) / x", lambda t: (mp.rgamma(1 + t) - 1) / t, lambda t: t * mp.gamma(1 + t),
-        -0.5, (0, 0.5), (0, 15)),
+        -0.5, 0.5, (0, 15)),
 ]
 
 
@@ -107,7 +111,7 @@ def main() -> None:
                 digits = [c.hex().split("p") for c in coefficients]
                 text = ", ".join(f"{mantissa.rstrip('0').rstrip('.')}p{exponent}{suffix}" for mantissa, exponent in digits)
                 print(f"inline {type_name} {fit.name}_polynomial({type_name} x) {{  "
-                      f"// From {fit.low} to {fit.high[kind]}, within 2^{error:.1f}.\n  return horner(x, {text});\n}}")
+                      f"// On {fit.interval(kind)}, within 2^{error:.1f}.\n  return horner(x, {text});\n}}")
     print("\n}  // namespace heddle::builtins")
 
 

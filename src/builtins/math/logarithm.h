@@ -125,7 +125,7 @@ T asinh(T x) {
   const T size = fabs(x);
   const bool large = size > kDwarfsOne<T>;
   const T usual = size + size * size / (1 + sqrt(mad(size, size, T{1})));
-  return copysign(log1p(select(large, size, usual)) + select(large, kLn2<T>, T{0}), x);
+  return copysign(log1p(select(large, size - 1, usual)) + select(large, kLn2<T>, T{0}), x);
 }
 
 template <class T>
@@ -133,7 +133,7 @@ T acosh(T x) {
   const T excess = x - 1;
   const bool large = x > kDwarfsOne<T>;
   const T usual = excess + sqrt(mad(excess, excess, 2 * excess));
-  return log1p(select(large, x, usual)) + select(large, kLn2<T>, select(x < 1, kNaN<T>, T{0}));
+  return log1p(select(large, excess, usual)) + select(large, kLn2<T>, select(x < 1, kNaN<T>, T{0}));
 }
 
 template <class T>

@@ -5,94 +5,94 @@
 namespace heddle::builtins {
 
 // (exp(x) - 1 - x) / x^2
-inline float exp_polynomial(float x) {  // From -0.3467 to 0.3467, within 2^-24.5.
+inline float exp_polynomial(float x) {  // On [-0.3467, 0.3467], within 2^-24.5.
   return horner(x, 0x1.fffffep-2F, 0x1.55557ap-3F, 0x1.555854p-5F, 0x1.11ad8ep-7F, 0x1.69e93cp-10F);
 }
-inline double exp_polynomial(double x) {  // From -0.3467 to 0.3467, within 2^-56.5.
+inline double exp_polynomial(double x) {  // On [-0.3467, 0.3467], within 2^-56.5.
   return horner(x, 0x1p-1, 0x1.5555555555559p-3, 0x1.555555555555bp-5, 0x1.111111110f6f1p-7, 0x1.6c16c16c1402p-10,
                 0x1.a01a01af53a82p-13, 0x1.a01a01aa9b15bp-16, 0x1.71ddfb761706p-19, 0x1.27e4f8419eef3p-22,
                 0x1.af554909ae338p-26, 0x1.1ee4c9a89defap-29);
 }
 
 // (log(1 + x) - x) / x^2
-inline float log_polynomial(float x) {  // From -0.293 to 0.4143, within 2^-24.2.
+inline float log_polynomial(float x) {  // On [-0.293, 0.4143], within 2^-24.2.
   return horner(x, -0x1.fffffap-2F, 0x1.5555acp-2F, -0x1.000374p-2F, 0x1.99243cp-3F, -0x1.53c03ap-3F, 0x1.2ef946p-3F,
                 -0x1.217f9ap-3F, 0x1.6a46c4p-4F);
 }
 
 // 2 (atanh(s) - s) / s^3, x = s^2
-inline float atanh_polynomial(float x) {  // From 0 to 0.02944, within 2^-35.2.
+inline float atanh_polynomial(float x) {  // On [0, 0.02944], within 2^-35.2.
   return horner(x, 0x1.555554p-1F, 0x1.999c26p-2F, 0x1.23d3ep-2F, 0x1.f13aap-3F);
 }
-inline double atanh_polynomial(double x) {  // From 0 to 0.02944, within 2^-59.5.
+inline double atanh_polynomial(double x) {  // On [0, 0.02944], within 2^-59.5.
   return horner(x, 0x1.5555555555592p-1, 0x1.999999997ff06p-2, 0x1.24924941e30cbp-2, 0x1.c71c521285a58p-3,
                 0x1.74663d5ccc697p-3, 0x1.39a1dc13397fep-3, 0x1.2f044791ccd0ep-3);
 }
 
 // 2 (atanh(s) - s - s^3 / 3) / s^5, x = s^2
-inline double atanh_rest_polynomial(double x) {  // From 0 to 0.02944, within 2^-73.5.
+inline double atanh_rest_polynomial(double x) {  // On [0, 0.02944], within 2^-73.5.
   return horner(x, 0x1.9999999999996p-2, 0x1.2492492492f51p-2, 0x1.c71c71c5968fbp-3, 0x1.745d1829564f1p-3,
                 0x1.3b1364c96661p-3, 0x1.11206f273bd53p-3, 0x1.de3d720e50159p-4, 0x1.eac5aedb2b0f7p-4);
 }
 
 // (sin(r) - r) / r^3, x = r^2
-inline float sin_polynomial(float x) {  // From 0 to 0.64, within 2^-27.8.
+inline float sin_polynomial(float x) {  // On [0, 0.64], within 2^-27.8.
   return horner(x, -0x1.555544p-3F, 0x1.1106b4p-7F, -0x1.99122ap-13F);
 }
-inline double sin_polynomial(double x) {  // From 0 to 0.618, within 2^-58.0.
+inline double sin_polynomial(double x) {  // On [0, 0.618], within 2^-58.0.
   return horner(x, -0x1.5555555555549p-3, 0x1.111111110f893p-7, -0x1.a01a019c12512p-13, 0x1.71de3576fa1b1p-19,
                 -0x1.ae5e64e059779p-26, 0x1.5d926fd2216b5p-33);
 }
 
 // (cos(r) - 1) / x, x = r^2
-inline float cos_polynomial(float x) {  // From 0 to 0.64, within 2^-32.6.
+inline float cos_polynomial(float x) {  // On [0, 0.64], within 2^-32.6.
   return horner(x, -0x1p-1F, 0x1.555548p-5F, -0x1.6c0af4p-10F, 0x1.999104p-16F);
 }
-inline double cos_polynomial(double x) {  // From 0 to 0.618, within 2^-63.7.
+inline double cos_polynomial(double x) {  // On [0, 0.618], within 2^-63.7.
   return horner(x, -0x1p-1, 0x1.555555555554bp-5, -0x1.6c16c16c15006p-10, 0x1.a01a019c8ca5cp-16, -0x1.27e4f7ef34ccp-22,
                 0x1.1ee9d9e71e404p-29, -0x1.8fa566f0c0f77p-37);
 }
 
 // (sin(r) - r) / r^3, x = r^2
-inline float wide_sin_polynomial(float x) {  // From 0 to 2.48, within 2^-27.4.
+inline float wide_sin_polynomial(float x) {  // On [0, 2.48], within 2^-27.4.
   return horner(x, -0x1.55554cp-3F, 0x1.110ed4p-7F, -0x1.9f6ed2p-13F, 0x1.5d9eaap-19F);
 }
 
 // (sinh(r) - r) / r^3, x = r^2
-inline float sinh_polynomial(float x) {  // From 0 to 1, within 2^-25.2.
+inline float sinh_polynomial(float x) {  // On [0, 1], within 2^-25.2.
   return horner(x, 0x1.55559ap-3F, 0x1.10f6fap-7F, 0x1.ab5438p-13F);
 }
-inline double sinh_polynomial(double x) {  // From 0 to 1, within 2^-61.7.
+inline double sinh_polynomial(double x) {  // On [0, 1], within 2^-61.7.
   return horner(x, 0x1.5555555555556p-3, 0x1.111111111102p-7, 0x1.a01a01a036c69p-13, 0x1.71de3a3b6a529p-19,
                 0x1.ae646f97e0851p-26, 0x1.61171cf1eab7cp-33, 0x1.b5bb7478fd693p-41);
 }
 
 // erf(r) / r, x = r^2
-inline float erf_polynomial(float x) {  // From 0 to 1, within 2^-23.9.
+inline float erf_polynomial(float x) {  // On [0, 1], within 2^-23.9.
   return horner(x, 0x1.20dd74p+0F, -0x1.812632p-2F, 0x1.cdff7ap-4F, -0x1.b5276p-6F, 0x1.3fd4ccp-8F, -0x1.1ec12ep-11F);
 }
-inline double erf_polynomial(double x) {  // From 0 to 1, within 2^-55.5.
+inline double erf_polynomial(double x) {  // On [0, 1], within 2^-55.5.
   return horner(x, 0x1.20dd750429b6dp+0, -0x1.812746b03799cp-2, 0x1.ce2f21a03f78ep-4, -0x1.b82ce311a3124p-6,
                 0x1.565bccedd88e1p-8, -0x1.c02dae8ab8244p-11, 0x1.f9a292237aa1bp-14, -0x1.f4c7e3a2dabp-17,
                 0x1.b968474eb488bp-20, -0x1.5b78eb5cc4f4bp-23, 0x1.d352d4e6bd4c6p-27, -0x1.a097126e7a132p-31);
 }
 
-// (erfc(r) exp(r^2) / (1 - x) - 1) / x, 1 - x = 1 / (1 + 5 r / 16)
-inline float erfc_polynomial(float x) {  // From 0 to 0.76, within 2^-22.3.
-  return horner(x, -0x1.4e2edcp+1F, 0x1.0127b6p+2F, -0x1.e0ff2ep+1F, 0x1.cbbae8p+0F, 0x1.23f5d8p-3F, -0x1.747e36p-1F,
-                0x1.8b95ecp-2F, -0x1.1f9e36p-4F);
+// erfc(r) exp(r^2) / x, x = 1 / (1 + 5 r / 16)
+inline float erfc_polynomial(float x) {  // On [0.24, 1], within 2^-23.4.
+  return horner(x, 0x1.69516cp-3F, 0x1.651b1cp-3F, 0x1.73042p-3F, 0x1.9ed10cp-4F, 0x1.ca8fccp-3F, 0x1.26bc22p-7F,
+                0x1.4a0c16p-5F, 0x1.491b3ep-3F, -0x1.12e602p-4F);
 }
-inline double erfc_polynomial(double x) {  // From 0 to 0.896, within 2^-50.2.
-  return horner(x, -0x1.4e2f21a042bbp+1, 0x1.012d07557ea92p+2, -0x1.e191b43e1c1bp+1, 0x1.d38677120cdb9p+0,
-                0x1.ab5e2e602fd6ep-6, -0x1.dd6f7017a67f4p-2, 0x1.a9a7bdc4a18ap-5, 0x1.12d48150db5d9p-3,
-                -0x1.6795c1e5301adp-9, -0x1.8829f4808fb6ep-5, 0x1.2a7ca72b3f6cfp-8, -0x1.5bf887dc97ffcp-6,
-                0x1.12a3107877bdp-4, -0x1.40e17819cb466p-4, 0x1.fdf4a967834d1p-5, -0x1.7bb14457c5c71p-6,
-                -0x1.9505beeaf215fp-6, 0x1.658300fd9df2p-5, -0x1.d7273cbcf5e74p-6, 0x1.31e86a0d3d1b1p-7,
-                -0x1.459f79e09f238p-10);
+inline double erfc_polynomial(double x) {  // On [0.104, 1], within 2^-55.4.
+  return horner(x, 0x1.6914d245410b2p-3, 0x1.6914d241500b6p-3, 0x1.57734e8c8f19fp-3, 0x1.34303955fda0ep-3,
+                0x1.01e19cf96dfefp-3, 0x1.8b4e2c364f6e2p-4, 0x1.0e071c84a4fe4p-4, 0x1.2b4926c558d2p-5,
+                0x1.4ea6464e2d63dp-6, -0x1.8a5d681e97accp-6, 0x1.597c031ba372dp-4, -0x1.21bf2bd91cddep-2,
+                0x1.6358f3c9a8b65p-1, -0x1.7301beee7509bp+0, 0x1.3db05fb0daeeap+1, -0x1.baa4bb1f68607p+1,
+                0x1.f2d03c7bbe085p+1, -0x1.bdc6bc5940272p+1, 0x1.3435dbf603d07p+1, -0x1.40f47bb0ba22ap+0,
+                0x1.e5ec6aa6aae16p-2, -0x1.f9185a7726c43p-4, 0x1.42ddddb3f8255p-6, -0x1.7f72d3cae4456p-10);
 }
 
 // (1 / gamma(1 + x) - 1) / x
-inline double gamma_polynomial(double x) {  // From -0.5 to 0.5, within 2^-57.3.
+inline double gamma_polynomial(double x) {  // On [-0.5, 0.5], within 2^-57.3.
   return horner(x, 0x1.2788cfc6fb619p-1, -0x1.4fcf4026afa2ep-1, -0x1.5815e8fa27192p-5, 0x1.5512320b43b43p-3,
                 -0x1.59af103c2ecf6p-5, -0x1.3b4af2838d827p-7, 0x1.d919c523f97f1p-8, -0x1.31711369de95bp-10,
                 -0x1.c364f8799cb1fp-13, 0x1.0c8aa8edff803p-13, -0x1.51cfbe3dfc7d3p-16, -0x1.502a9b835d927p-20,

@@ -10,8 +10,7 @@ template <class T>
 T positive_erfc(T x) {
   x = min(by_type<T>(10.1, 27.3), x);
   const T t = 1 / mad(x, T{0.3125}, T{1});
-  const T u = 1 - t;
-  return exp_times(exact_product(-x, x), t * mad(u, erfc_polynomial(u), T{1}));
+  return exp_times(exact_product(-x, x), t * erfc_polynomial(t));
 }
 
 template <class T>
