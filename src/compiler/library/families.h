@@ -7,6 +7,7 @@ namespace heddle::compiler::library {
 Family atomic_functions();
 Family common_functions();
 Family conversions();
+Family enqueue_functions();
 Family geometric_functions();
 Family group_functions();
 Family image_functions();

@@ -17,10 +17,11 @@ bool matches(llvm::StringRef pattern, llvm::StringRef name) {
 Emitter find_emitter(const llvm::Function& function, const Signature& signature) {
   // Clang mangles every built-in but those that it expands itself, whose names are reserved.
   const bool mangled = function.getName().starts_with("_Z");
-  if (mangled ? signature.parameters.size() != function.arg_size() : !signature.name.starts_with("__")) return nullptr;
+  const size_t declared = function.arg_size() - (function.hasStructRetAttr() ? 1 : 0);
+  if (mangled ? signature.parameters.size() != declared : !signature.name.starts_with("__")) return nullptr;
   for (auto family :
        {work_item_functions, math_functions, common_functions, integer_functions, geometric_functions, conversions,
-        relational_functions, atomic_functions, image_functions, group_functions, pipe_functions})
+        relational_functions, atomic_functions, image_functions, group_functions, pipe_functions, enqueue_functions})
     for (const Builtin& builtin : family())
       if (matches(builtin.name, signature.name) && function.arg_size() >= builtin.least_arguments) return builtin.emit;
   return nullptr;
@@ -39,7 +40,6 @@ void define(llvm::Function& function, const BuiltinOptions& options, BitcodeLibr
     body.CreateRetVoid();
   else
     body.CreateRet(result);
-  function.setLinkage(llvm::GlobalValue::InternalLinkage);
   function.setSubprogram(nullptr);
 }
 
@@ -103,8 +103,12 @@ bool is_builtin(const llvm::Function& declaration) {
 
 llvm::Error link_builtins(llvm::Module& module, const BuiltinOptions& options) {
   llvm::SmallVector<llvm::Function*> declarations;
+  llvm::SmallPtrSet<llvm::Function*, 32> programs_own;
   for (llvm::Function& function : module)
-    if (function.isDeclaration() && !function.isIntrinsic() && !function.use_empty()) declarations.push_back(&function);
+    if (!function.isDeclaration())
+      programs_own.insert(&function);
+    else if (!function.isIntrinsic() && !function.use_empty())
+      declarations.push_back(&function);
 
   BitcodeLibrary library(module);
   for (llvm::Function* function : declarations)
@@ -117,8 +121,9 @@ llvm::Error link_builtins(llvm::Module& module, const BuiltinOptions& options) {
     if (llvm::Error error = expand_for_cpu(module, options)) return error;
 
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || !function.getName().contains("heddle.")) continue;
+    if (function.isDeclaration() || programs_own.contains(&function)) continue;
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.setComdat(nullptr);
     // Only slow paths stay calls. Other routines were kept apart so that they can be pruned as they are inlined.
     if (!function.hasFnAttribute(llvm::Attribute::Cold)) function.removeFnAttr(llvm::Attribute::NoInline);
   }
