@@ -1,0 +1,138 @@
+#include "compiler/spirv/binary.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <cstring>
+#include <spirv-tools/libspirv.hpp>
+
+#include "compiler/module_io.h"
+
+#pragma comment(lib, "SPIRV-Tools")
+
+namespace heddle::compiler::spirv {
+using llvm::Error;
+namespace {
+
+constexpr size_t kHeaderWords = 5;
+constexpr size_t kMaxBytes = size_t{256} << 20;
+constexpr uint32_t kMaxIds = 1 << 22;
+constexpr spv_target_env kEnvironment = SPV_ENV_UNIVERSAL_1_6;
+
+Error invalid(const llvm::Twine& reason) { return failure("invalid SPIR-V: " + reason); }
+
+}  // namespace
+
+llvm::StringRef literal_string(Words words) {
+  const auto* text = reinterpret_cast<const char*>(words.data());
+  return {text, words.empty() ? 0 : strnlen(text, 4 * words.size())};
+}
+
+llvm::Expected<Binary> Binary::parse(std::string_view bytes) {
+  if (bytes.size() < 4 * kHeaderWords || bytes.size() % 4 != 0) return invalid("the module is truncated");
+  if (bytes.size() > kMaxBytes) return failure("the SPIR-V module is larger than 256 MiB");
+  Binary binary;
+  std::vector<uint32_t>& words = binary.words_;
+  words.resize(bytes.size() / 4);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  if (words[0] == llvm::byteswap(spv::MagicNumber))
+    for (uint32_t& word : words) word = llvm::byteswap(word);
+  if (words[3] > kMaxIds) return failure("the SPIR-V module has more than " + llvm::Twine(kMaxIds) + " ids");
+  if (Error error = binary.split()) return error;
+  if (Error error = binary.validate()) return error;
+  if (Error error = binary.index()) return error;
+  return binary;
+}
+
+Error Binary::split() {
+  struct State {
+    Binary& binary;
+    size_t next = kHeaderWords;
+    llvm::SmallVector<Id> ignored_sets;
+  } state{*this};
+  const auto add = [](void* opaque, const spv_parsed_instruction_t* parsed) {
+    auto& [binary, next, ignored_sets] = *static_cast<State*>(opaque);
+    const size_t leading = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
+    const Instruction instruction{static_cast<spv::Op>(parsed->opcode), parsed->type_id, parsed->result_id,
+                                  Words(binary.words_).slice(next + leading, parsed->num_words - leading)};
+    next += parsed->num_words;
+    if (instruction.opcode == spv::OpExtInstImport) {
+      const llvm::StringRef set = literal_string(instruction.operands);
+      if (set.starts_with("NonSemantic.") || set.contains("DebugInfo")) ignored_sets.push_back(instruction.result);
+    }
+    if (instruction.opcode != spv::OpExtInst || !llvm::is_contained(ignored_sets, instruction[0]))
+      binary.instructions_.push_back(instruction);
+    return SPV_SUCCESS;
+  };
+  spvtools::Context context(kEnvironment);
+  spv_diagnostic diagnostic = nullptr;
+  const spv_result_t status =
+      spvBinaryParse(context.CContext(), &state, words_.data(), words_.size(), nullptr, add, &diagnostic);
+  const std::string problem = diagnostic ? diagnostic->error : "the module cannot be parsed";
+  spvDiagnosticDestroy(diagnostic);
+  return status == SPV_SUCCESS ? Error::success() : invalid(problem);
+}
+
+Error Binary::validate() const {
+  // The validator refuses the format strings that Clang gives printf, so it sees each call as an OpUndef.
+  std::vector<uint32_t> words(words_.begin(), words_.begin() + kHeaderWords);
+  for (Instruction instruction : instructions_) {
+    if (instruction.opcode == spv::OpExtInst && instruction[1] == OpenCLLIB::Printf)
+      instruction = {spv::OpUndef, instruction.type, instruction.result};
+    const size_t start = words.size();
+    words.push_back(instruction.opcode);
+    for (const Id id : {instruction.type, instruction.result})
+      if (id != 0) words.push_back(id);
+    llvm::append_range(words, instruction.operands);
+    words[start] |= (words.size() - start) << spv::WordCountShift;
+  }
+  spvtools::SpirvTools tools(kEnvironment);
+  std::string problem;
+  tools.SetMessageConsumer([&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
+    if (level <= SPV_MSG_ERROR && problem.empty()) problem = message;
+  });
+  return tools.Validate(words) ? Error::success() : invalid(llvm::StringRef(problem).rtrim());
+}
+
+Error Binary::index() {
+  definitions_.resize(words_[3]);
+  for (const auto& [position, instruction] : llvm::enumerate(instructions_)) {
+    if (instruction.result != 0) definitions_[instruction.result] = position + 1;
+    switch (instruction.opcode) {
+    case spv::OpMemoryModel:
+      if (instruction[1] != spv::MemoryModelOpenCL)
+        return failure("the SPIR-V module is a shader, not an OpenCL program");
+      if (instruction[0] != spv::AddressingModelPhysical64)
+        return failure("the SPIR-V module does not use the device's 64-bit addresses (Physical64)");
+      break;
+    case spv::OpName: names_[instruction[0]] = literal_string(instruction.from(1)); break;
+    case spv::OpDecorate:
+    case spv::OpDecorateId: decorations_[instruction[0]].push_back(instruction.from(1)); break;
+    case spv::OpGroupDecorate: {
+      const auto group = decorations_.lookup(instruction[0]);
+      for (const Id target : instruction.from(1)) decorations_[target].append(group);
+      break;
+    }
+    default: break;
+    }
+  }
+  return Error::success();
+}
+
+const Instruction& Binary::definition(Id id) const {
+  static constexpr Instruction kNone;
+  return id < definitions_.size() && definitions_[id] != 0 ? instructions_[definitions_[id] - 1] : kNone;
+}
+
+std::optional<Words> Binary::decoration(Id id, spv::Decoration kind) const {
+  if (const auto found = decorations_.find(id); found != decorations_.end())
+    for (const Words words : found->second)
+      if (words[0] == kind) return words.drop_front();
+  return std::nullopt;
+}
+
+bool Binary::has_attribute(Id id, spv::FunctionParameterAttribute attribute) const {
+  return llvm::any_of(decorations_.lookup(id),
+                      [&](Words words) { return words[0] == spv::DecorationFuncParamAttr && words[1] == attribute; });
+}
+
+}  // namespace heddle::compiler::spirv
