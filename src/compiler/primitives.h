@@ -4,7 +4,7 @@
 #include <optional>
 
 /// Heddle IR is Clang's spir64 IR with these changes: an image is a `ptr` to an ImageDescriptor, a sampler is an
-/// `i32` of sampler bits, the other opaque types are a `ptr`, and a kernel holds its own body. Built-ins are calls
+/// `i32` of sampler bits, and the other opaque types are a `ptr`. Built-ins are calls
 /// by their mangled names until link_builtins() defines them in terms of the primitives here, which each target lowers.
 namespace heddle::compiler {
 
@@ -36,6 +36,7 @@ enum class Primitive : uint8_t {
   AddressSpaceOf,  ///< i32 (ptr addrspace(4)): kPrivate, kGlobal or kLocal.
   PrintfBuffer,    ///< ptr addrspace(1) (): the launch's PrintfHeader.
   HostCall,        ///< i64 (i32 service, ptr request): Launch::host_call, once for each work-item. CPU only.
+  Globals,         ///< ptr addrspace(1) (): the program-scope storage.
 };
 
 std::optional<Primitive> primitive_of(const llvm::Function& function);

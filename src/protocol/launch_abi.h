@@ -26,6 +26,7 @@ struct Launch {
   HostCall host_call;
   void* host_state;   ///< For host_call's use.
   void* check_state;  ///< In checked mode.
+  uint64_t local_bytes;  ///< The size of the block that holds the local arguments.
 };
 
 /// Runs groups [first, end), numbered with dimension 0 fastest. `local` holds the local arguments and `scratch` has

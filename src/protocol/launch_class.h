@@ -29,12 +29,13 @@ struct LaunchClass {
   std::vector<FixedArgument> fixed;
   uint32_t width = 0;  ///< Work-items per step (CPU) or per thread (GPU). 0 lets the compiler choose.
   bool checked = false;
+  bool small_buffers = false;  ///< Every buffer and image that the kernel can reach is at most 1 GiB.
 
   bool operator==(const LaunchClass&) const = default;
   template <class Archive>
   void fields(Archive& archive) {
     archive(local_size, global_size, row_multiple, dimensions, zero_offset, small_ids, streaming, alias_sets, fixed,
-            width, checked);
+            width, checked, small_buffers);
   }
 };
 

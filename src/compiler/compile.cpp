@@ -1,0 +1,112 @@
+#include "compiler/compile.h"
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/FileSystem.h>
+
+#include "compiler/frontend/clang.h"
+#include "compiler/frontend/executable.h"
+#include "compiler/module_io.h"
+#include "compiler/spirv/read_spirv.h"
+#include "compiler/targets/cpu.h"
+#include "protocol/features.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+using protocol::Action;
+using protocol::Status;
+namespace {
+
+class Job {
+ public:
+  explicit Job(const protocol::Request& request) : request_(request) {
+    context_.setDiagnosticHandlerCallBack(
+        [](const DiagnosticInfo* info, void* job) { static_cast<Job*>(job)->note(*info); }, this, true);
+  }
+
+  protocol::Response run() {
+    response_.status = Status::Ok;
+    handleAllErrors(dispatch(), [&](const ErrorInfoBase& error) {
+      response_.log += "error: " + error.message() + "\n";
+      if (response_.status == Status::Ok) response_.status = Status::Failed;
+    });
+    return std::move(response_);
+  }
+
+ private:
+  void note(const DiagnosticInfo& info) {
+    if (info.getSeverity() != DS_Error) return;
+    response_.status = Status::Failed;
+    raw_string_ostream log(response_.log);
+    DiagnosticPrinterRawOStream printer(log);
+    info.print(printer << "error: ");
+    log << "\n";
+  }
+
+  Error dispatch() {
+    if (request_.version != protocol::kProtocolVersion)
+      return failure("heddle-compiler and the driver are from different releases");
+    if (request_.action == Action::Inspect) return inspect_spirv(request_.input).moveInto(response_.spec_constants);
+    if (request_.action == Action::Generate) return generate();
+
+    const bool linking = request_.action == Action::Link;
+    auto options = parse_options(request_.options, linking ? OptionSet::Link : OptionSet::Compile);
+    if (!options) {
+      response_.status = Status::InvalidOptions;
+      return options.takeError();
+    }
+    response_.log = options->warnings;
+    auto module = request_.modules.empty() ? translate(*options) : link();
+    if (!module) return module.takeError();
+    if (!*module) {
+      response_.status = Status::Failed;
+      return Error::success();
+    }
+    if (request_.action != Action::Compile && !options->create_library)
+      return make_executable(**module).moveInto(response_.module);
+    response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(**module)};
+    return Error::success();
+  }
+
+  /// Null if the log already says why not.
+  Expected<std::unique_ptr<Module>> translate(const BuildOptions& options) {
+    // Staying where the last request left us could find the wrong headers.
+    if (!request_.directory.empty() && sys::fs::set_current_path(request_.directory))
+      if (const std::error_code error = sys::fs::set_current_path("/")) return errorCodeToError(error);
+    auto module = request_.language == protocol::Language::SpirV
+                      ? read_spirv(request_.input, request_.spec_constants, context_)
+                      : compile_source(request_, options, context_, response_);
+    if (module && *module) options.code.store(**module);
+    return module;
+  }
+
+  Expected<std::unique_ptr<Module>> link() {
+    std::unique_ptr<Module> whole;
+    for (const protocol::Module& part : request_.modules) {
+      auto module = read_module(part.ir, context_);
+      if (!module) return module;
+      if (!whole) whole = std::move(*module);
+      else if (Linker::linkModules(*whole, std::move(*module))) return nullptr;
+    }
+    return whole;
+  }
+
+  Error generate() {
+    if (request_.modules.empty()) return failure("the request has no program");
+    auto module = read_kernel(request_.modules.front().ir, request_.kernel, context_);
+    if (!module) return module.takeError();
+    Function& kernel = *(*module)->getFunction(request_.kernel);
+    return generate_cpu_code(kernel, request_, response_.log).moveInto(response_.code);
+  }
+
+  const protocol::Request& request_;
+  protocol::Response response_;
+  LLVMContext context_;
+};
+
+}  // namespace
+
+protocol::Response answer(const protocol::Request& request) { return Job(request).run(); }
+
+}  // namespace heddle::compiler

@@ -1,0 +1,137 @@
+#include "compiler/frontend/clang.h"
+
+#include <clang/Basic/DiagnosticOptions.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+
+#include "compiler/frontend/source_files.h"
+#include "compiler/passes/retype.h"
+#include "protocol/features.h"
+
+namespace heddle::compiler {
+namespace {
+
+constexpr size_t kMostSourceBytes = size_t{256} << 20;
+constexpr uint64_t kMostMacroExpansions = 30'000'000;
+
+class MacroWatcher : public clang::PPCallbacks {
+ public:
+  explicit MacroWatcher(bool& cacheable) : cacheable_(cacheable) {}
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& definition, clang::SourceRange /*range*/,
+                    const clang::MacroArgs* /*arguments*/) override {
+    // The preprocessor cannot be stopped from inside an expansion.
+    if (++expansions_ > kMostMacroExpansions)
+      llvm::reportFatalUsageError("the source needs more than " + llvm::Twine(kMostMacroExpansions) +
+                                  " macro expansions");
+    const clang::MacroInfo* macro = definition.getMacroInfo();
+    if (!macro || !macro->isBuiltinMacro()) return;
+    const llvm::StringRef text = name.getIdentifierInfo()->getName();
+    if (text.starts_with("__TIME") || text == "__DATE__") cacheable_ = false;
+  }
+
+ private:
+  bool& cacheable_;
+  uint64_t expansions_ = 0;
+};
+
+class EmitAction : public clang::EmitLLVMOnlyAction {
+ public:
+  EmitAction(llvm::LLVMContext& context, bool& cacheable) : EmitLLVMOnlyAction(&context), cacheable_(cacheable) {}
+
+ protected:
+  bool BeginSourceFileAction(clang::CompilerInstance& instance) override {
+    instance.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
+    return EmitLLVMOnlyAction::BeginSourceFileAction(instance);
+  }
+
+ private:
+  bool& cacheable_;
+};
+
+void add_features(const protocol::Request& request, const BuildOptions& options, std::vector<std::string>& arguments) {
+  const protocol::DeviceKinds device = protocol::kind_of_target(request.target);
+  const bool has_features = options.standard >= "CL2.0";
+  std::string enabled = "-cl-ext=-all";
+  const auto add = [&](const protocol::Feature& feature, bool define) {
+    if (!(feature.devices & device)) return;
+    enabled += ",+" + std::string(feature.name);
+    // Clang defines the macros only of those that it knows.
+    if (define) arguments.push_back("-D" + std::string(feature.name) + "=1");
+  };
+  for (const protocol::Feature& extension : protocol::kExtensions) add(extension, true);
+  for (const protocol::Feature& feature : protocol::kLanguageFeatures) add(feature, has_features);
+  arguments.push_back(enabled);
+}
+
+std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options) {
+  std::vector<std::string> arguments = {
+      "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins",
+      "-nostdsysteminc", "-nobuiltininc", "-isystem", kSystemFolder, "-include", kPreludePath,
+      options.code.optimise ? "-O2" : "-O0", "-disable-O0-optnone", "-disable-llvm-passes", "-disable-llvm-verifier",
+      "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
+      // Real kernels read memory through any type. The launch class tells us more than types could.
+      "-relaxed-aliasing",
+      // `inline` with no external definition is common in kernels, which have no linker to complain.
+      "-fgnu89-inline",
+      // Older compilers took these, and programs still ship them.
+      "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+      "-Wno-unsafe-buffer-usage", "-Wno-builtin-macro-redefined",
+      "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310", "-D__HEDDLE__=1", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR",
+      "-U__SPIR64"};
+  const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
+  if (options.standard == "CL3.1") add({"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
+  else add({"-cl-std=" + options.standard});
+  add({"-x", options.standard.starts_with("CLC++") ? "clcpp" : "cl"});
+  add_features(request, options, arguments);
+  if (options.debug_info) add({"-debug-info-kind=limited", "-dwarf-version=5"});
+  else if (request.line_tables) add({"-debug-info-kind=line-tables-only", "-dwarf-version=5"});
+  else add({"-discard-value-names"});
+  if (options.debug_info || request.line_tables) add({"-gembed-source", "-main-file-name", request.input_name});
+  if (!request.headers.empty()) add({"-I", kHeaderFolder});
+  arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
+  add({"-I", "."});
+  return arguments;
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> compile_source(const protocol::Request& request, const BuildOptions& options,
+                                             llvm::LLVMContext& context, protocol::Response& response) {
+  llvm::raw_string_ostream log(response.log);
+  if (request.input.size() > kMostSourceBytes) {
+    log << "error: the source is larger than " << (kMostSourceBytes >> 20) << " MiB\n";
+    return nullptr;
+  }
+  const std::vector<std::string> arguments = cc1_arguments(request, options);
+  std::vector<const char*> pointers;
+  pointers.reserve(arguments.size());
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+
+  clang::CompilerInstance instance;
+  {
+    clang::DiagnosticOptions plain;
+    clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), plain,
+                                         new clang::TextDiagnosticPrinter(log, plain));
+    if (!clang::CompilerInvocation::CreateFromArgs(instance.getInvocation(), pointers, diagnostics)) return nullptr;
+  }
+  auto& inputs = instance.getFrontendOpts().Inputs;
+  inputs = {clang::FrontendInputFile(request.input_name, inputs.front().getKind())};
+  const llvm::StringRef source = llvm::StringRef(request.input).rtrim('\0');
+  instance.getPreprocessorOpts().addRemappedFile(
+      request.input_name, llvm::MemoryBuffer::getMemBufferCopy(source, request.input_name).release());
+  instance.setVirtualFileSystem(source_files(request, response.dependencies));
+  instance.createDiagnostics(new clang::TextDiagnosticPrinter(log, instance.getDiagnosticOpts()));
+  instance.setVerboseOutputStream(log);
+
+  EmitAction action(context, response.cacheable);
+  if (!instance.ExecuteAction(action)) return nullptr;
+  std::unique_ptr<llvm::Module> module = action.takeModule();
+  if (module) replace_opaque_types(*module);
+  return module;
+}
+
+}  // namespace heddle::compiler

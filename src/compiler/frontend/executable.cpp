@@ -1,0 +1,58 @@
+#include "compiler/frontend/executable.h"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include "compiler/frontend/kernel_info.h"
+#include "compiler/frontend/program_scope.h"
+#include "compiler/library/link_builtins.h"
+#include "compiler/module_io.h"
+#include "compiler/primitives.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+std::string source_name(const GlobalValue& global) {
+  StringRef name = global.getName();
+  name.consume_front("__clang_ocl_kern_imp_");
+  return demangle(name);
+}
+
+Error check_defined(const GlobalValue& global) {
+  const auto* function = dyn_cast<Function>(&global);
+  if (!global.isDeclaration() || global.getName() == "__dso_handle") return Error::success();
+  if (function && (function->isIntrinsic() || primitive_of(*function) || is_builtin(*function)))
+    return Error::success();
+  return failure(Twine(function ? "function '" : "variable '") + source_name(global) + "' is used but never defined");
+}
+
+Error check_runnable(Module& module) {
+  SetVector<GlobalValue*> used;
+  for (Function& function : module)
+    if (is_kernel(function)) for_each_reachable(function, [&](GlobalValue& global) { used.insert(&global); });
+  Error errors = Error::success();
+  for (const GlobalValue* global : used) errors = joinErrors(std::move(errors), check_defined(*global));
+
+  CallGraph calls(module);
+  for (auto component = scc_begin(&calls); !component.isAtEnd(); ++component)
+    if (Function* function = component->front()->getFunction(); component.hasCycle() && used.contains(function))
+      return joinErrors(std::move(errors), failure("function '" + source_name(*function) +
+                                                   "' calls itself, and OpenCL C has no recursion"));
+  return errors;
+}
+
+}  // namespace
+
+Expected<protocol::Module> make_executable(Module& module) {
+  protocol::Module result{protocol::ModuleKind::Executable};
+  result.global_bytes = move_program_scope_variables(module);
+  if (Error error = check_runnable(module)) return error;
+  for (Function& function : module)
+    if (is_kernel(function)) result.kernels.push_back(describe_kernel(function));
+  result.ir = write_module(module);
+  return result;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,18 @@
+#pragma once
+#include <llvm/IR/Function.h>
+
+namespace heddle::compiler {
+
+/// A zero divisor must not trap (OpenCL C spec, "Arithmetic Operators"), but LLVM treats it as undefined. So run this
+/// before any optimisation. Afterwards no division or remainder sees a zero divisor or signed overflow.
+void guard_division(llvm::Function& function);
+void guard_division(llvm::Instruction& division);
+
+/// Removes the assumptions that C allows LLVM but that kernels break or that OpenCL does not grant: that `restrict`
+/// holds across a barrier, that NULL is never accessed, that values are initialised, that a float fits its integer.
+void drop_unsafe_assumptions(llvm::Function& function);
+
+/// Decides each optional contraction, so that every variant of a kernel gives the same bits.
+void fix_contraction(llvm::Function& function, bool has_fma);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,77 @@
+#include "compiler/passes/unroll.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+#include "compiler/primitives.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+// Limits on the unrolled size, in instructions.
+constexpr uint64_t kPlain = 100;
+constexpr uint64_t kWithBarrier = 200;
+constexpr uint64_t kWithPrivateArray = 1200;
+constexpr uint64_t kAskedFor = 4000;
+constexpr uint64_t kLargestRegisterArray = 128;  // Bytes.
+
+bool indexes_small_array(const Instruction& instruction, const Loop& loop) {
+  const Value* pointer = getLoadStorePointerOperand(&instruction);
+  const auto* array = pointer ? dyn_cast<AllocaInst>(getUnderlyingObject(pointer)) : nullptr;
+  if (!array || loop.isLoopInvariant(pointer)) return false;
+  const auto size = array->getAllocationSize(array->getDataLayout());
+  Type* type = getLoadStoreType(&instruction);
+  return size && *size <= kLargestRegisterArray * (type->isVectorTy() ? 16 : type->getScalarSizeInBits() > 32 ? 2 : 1);
+}
+
+bool worth_unrolling(Loop& loop, uint64_t trips) {
+  if (trips == 0 || findOptionMDForLoop(&loop, "llvm.loop.unroll.disable") || !loop.isSafeToClone()) return false;
+  uint64_t size = 0, limit = kPlain;
+  for (const StringRef hint : {"llvm.loop.unroll.enable", "llvm.loop.unroll.full", "llvm.loop.unroll.count"})
+    if (findOptionMDForLoop(&loop, hint)) limit = kAskedFor;
+  for (const BasicBlock* block : loop.blocks())
+    for (const Instruction& instruction : *block) {
+      size += !isa<PHINode, GetElementPtrInst, BranchInst, CastInst>(instruction);
+      if (called_primitive(instruction) == Primitive::Barrier) limit = std::max(limit, kWithBarrier);
+      else if (indexes_small_array(instruction, loop)) limit = std::max(limit, kWithPrivateArray);
+    }
+  return trips == 1 || size * trips <= limit;
+}
+
+}  // namespace
+
+bool unroll_small_loops(Function& function, Optimiser& optimiser) {
+  FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
+  auto& loops = analyses.getResult<LoopAnalysis>(function);
+  if (loops.empty()) return false;
+  auto& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  auto& dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+  auto& assumptions = analyses.getResult<AssumptionAnalysis>(function);
+  for (Loop* loop : SmallVector<Loop*>(loops.begin(), loops.end())) {
+    simplifyLoop(loop, &dominators, &loops, &evolution, &assumptions, nullptr, false);
+  }
+  for (Loop* loop : loops) formLCSSARecursively(*loop, dominators, &loops, &evolution);
+
+  bool changed = false;
+  OptimizationRemarkEmitter remarks(&function);
+  const auto outer_first = loops.getLoopsInPreorder();
+  for (Loop* loop : reverse(outer_first)) {
+    UnrollLoopOptions options{};
+    options.Count = evolution.getSmallConstantTripCount(loop);
+    if (!worth_unrolling(*loop, options.Count)) continue;
+    changed |= UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions,
+                          &analyses.getResult<TargetIRAnalysis>(function), &remarks,
+                          true) != LoopUnrollResult::Unmodified;
+  }
+  optimiser.fresh_analyses();
+  return changed;
+}
+
+}  // namespace heddle::compiler

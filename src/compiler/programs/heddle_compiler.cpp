@@ -1,0 +1,99 @@
+// The compiler process: answers the driver's requests, and turns its own crash into a build log.
+#include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/thread.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+#include "compiler/compile.h"
+#include "protocol/channel.h"
+#include "protocol/codec.h"
+
+namespace {
+using namespace heddle::protocol;
+
+constexpr unsigned kStackBytes = 64 << 20;
+constexpr rlim_t kDefaultMemoryMiB = 1792;
+
+// Encoded beforehand: a signal handler, or a process out of memory, cannot allocate.
+std::string crashed, exhausted;
+
+std::string last_words(const std::string& reason) {
+  Response response{Status::Failed, "error: " + reason + "\n"};
+  response.cacheable = false;
+  return encode(response);
+}
+
+[[noreturn]] void give_up(const std::string& response) {
+  // Refusing input first makes the driver's next request fail at once, so that it starts a new compiler.
+  shutdown(kCompilerSocket, SHUT_RD);
+  send_message(kCompilerSocket, response);
+  _exit(1);
+}
+
+void limit_memory() {
+  const char* setting = std::getenv("HEDDLE_COMPILER_MEMORY");
+  const rlim_t asked = setting ? std::strtoul(setting, nullptr, 10) : 0;
+  const rlim_t mebibytes = asked > 0 ? asked : kDefaultMemoryMiB;
+  rlimit limit{};
+  getrlimit(RLIMIT_DATA, &limit);
+  limit.rlim_cur = std::min(limit.rlim_max, mebibytes << 20);
+  setrlimit(RLIMIT_DATA, &limit);
+  exhausted = last_words("the build needs more than " + std::to_string(mebibytes) +
+                         " MiB of memory; HEDDLE_COMPILER_MEMORY raises the limit");
+  std::set_new_handler([] { give_up(exhausted); });
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { give_up(exhausted); });
+  // One heap that grows in large steps: page faults and system calls are a good part of a small build.
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_TOP_PAD, 8 << 20);
+}
+
+void catch_crashes() {
+  crashed = last_words("the compiler crashed; the source may be nested too deeply, or this is a bug in Heddle");
+  llvm::install_fatal_error_handler([](void*, const char* reason, bool) { give_up(last_words(reason)); });
+  static char stack[1 << 16];
+  const stack_t alternate{stack, 0, sizeof stack};
+  sigaltstack(&alternate, nullptr);
+  struct sigaction action{};
+  action.sa_handler = [](int) { give_up(crashed); };
+  action.sa_flags = SA_ONSTACK;
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+    sigaction(signal, &action, nullptr);
+    sigaddset(&signals, signal);
+  }
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+void serve() {
+  catch_crashes();
+  pollfd socket{kCompilerSocket, POLLIN, 0};
+  while (poll(&socket, 1, kIdleSeconds * 1000) != 0) {
+    const auto message = receive_message(kCompilerSocket);
+    if (!message) break;
+    const auto request = decode<Request>(*message);
+    if (!request) give_up(last_words("heddle-compiler could not read the driver's request"));
+    if (!send_message(kCompilerSocket, encode(heddle::compiler::answer(*request)))) break;
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 2 || std::string_view(argv[1]) != "--serve") {
+    std::fputs("heddle-compiler " HEDDLE_VERSION " is started by the driver. To compile a file, use 'heddle compile'.\n",
+               stderr);
+    return 2;
+  }
+  limit_memory();
+  llvm::thread(std::optional<unsigned>(kStackBytes), serve).join();
+  _exit(0);
+}

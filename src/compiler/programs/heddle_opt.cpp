@@ -1,0 +1,135 @@
+// Runs one of Heddle's passes on LLVM IR, or the whole compiler on OpenCL C, and prints the result. For tests and for
+// working on the compiler: unlike the driver, it takes any launch class, and a debugger can follow it.
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Signals.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include "compiler/compile.h"
+#include "compiler/module_io.h"
+#include "compiler/passes/legalise.h"
+#include "compiler/passes/retype.h"
+#include "compiler/passes/unroll.h"
+#include "compiler/vectorize/split_vectors.h"
+#include "compiler/vectorize/wide_masks.h"
+
+namespace {
+using namespace llvm;
+using namespace heddle;
+using namespace heddle::compiler;
+
+constexpr StringLiteral kUsage =
+    "usage: heddle-opt FILE.ll pass=NAME\n"
+    "       heddle-opt FILE.cl [SETTING=VALUE...]\n"
+    "settings: kernel options target emit=llvm|asm|code|ir|remarks local=X,Y,Z dimensions width multiple\n"
+    "          fix=INDEX,VALUE checked=1 streaming=1 general=1 (else: small distinct buffers, no offset)\n";
+
+struct Pass {
+  StringLiteral name;
+  void (*run)(Function&, Optimiser&);
+};
+
+constexpr Pass kPasses[] = {
+    {"guard-division", [](Function& function, Optimiser&) { guard_division(function); }},
+    {"drop-unsafe-assumptions", [](Function& function, Optimiser&) { drop_unsafe_assumptions(function); }},
+    {"fix-contraction", [](Function& function, Optimiser&) { fix_contraction(function, true); }},
+    {"unroll-small-loops", [](Function& function, Optimiser& optimiser) { unroll_small_loops(function, optimiser); }},
+    {"split-vectors", split_vectors},
+    {"carry-masks-wide", [](Function& function, Optimiser&) { carry_masks_wide(function); }},
+};
+
+using Settings = std::vector<std::pair<StringRef, StringRef>>;
+
+StringRef setting(const Settings& settings, StringRef name, StringRef otherwise = "") {
+  const auto found = find_if(settings, [&](const auto& each) { return each.first == name; });
+  return found == settings.end() ? otherwise : found->second;
+}
+
+uint64_t number(StringRef list, unsigned index = 0) {
+  for (; index > 0; --index) list = list.split(',').second;
+  return std::strtoull(list.str().c_str(), nullptr, 0);
+}
+
+int run_pass(MemoryBufferRef text, StringRef name) {
+  LLVMContext context;
+  SMDiagnostic problem;
+  const std::unique_ptr<Module> module = parseIR(text, problem, context);
+  if (!module) return problem.print("heddle-opt", errs()), 1;
+  Optimiser optimiser(nullptr);
+  const auto* pass = find_if(kPasses, [&](const Pass& each) { return each.name == name; });
+  if (name == "replace-opaque-types")
+    replace_opaque_types(*module);
+  else if (name == "flatten-address-spaces")
+    renumber_address_spaces(*module, {});
+  else if (pass == std::end(kPasses))
+    return errs() << "no pass is named '" << name << "'\n", 2;
+  else
+    for (Function& function : *module)
+      if (!function.isDeclaration()) pass->run(function, optimiser);
+  ExitOnError()(verify(*module, name));
+  outs() << *module;
+  return 0;
+}
+
+protocol::LaunchClass launch_class(const Settings& settings, size_t arguments) {
+  protocol::LaunchClass launch;
+  for (unsigned d = 0; d < 3 && !setting(settings, "local").empty(); ++d) {
+    launch.local_size[d] = std::max<uint32_t>(1, number(setting(settings, "local"), d));
+    if (d == 0 || launch.local_size[d] > 1) launch.dimensions = d + 1;
+  }
+  if (const uint32_t dimensions = number(setting(settings, "dimensions"))) launch.dimensions = dimensions;
+  launch.row_multiple = number(setting(settings, "multiple", "1"));
+  launch.width = number(setting(settings, "width"));
+  launch.checked = number(setting(settings, "checked"));
+  launch.streaming = number(setting(settings, "streaming"));
+  for (const auto& [name, value] : settings)
+    if (name == "fix") launch.fixed.push_back({static_cast<uint32_t>(number(value)), number(value, 1)});
+  if (number(setting(settings, "general"))) return launch;
+  launch.zero_offset = launch.small_ids = launch.small_buffers = true;
+  for (size_t i = 1; i <= arguments; ++i) launch.alias_sets.push_back(i);
+  return launch;
+}
+
+int compile(MemoryBufferRef text, const Settings& settings) {
+  const StringRef emit = setting(settings, "emit", "llvm");
+  protocol::Request request;
+  request.input = text.getBuffer();
+  request.options = setting(settings, "options");
+  request.target = setting(settings, "target", "host");
+  request.line_tables = request.explain = emit == "remarks" || !setting(settings, "checked").empty();
+  const protocol::Response built = answer(request);
+  errs() << built.log;
+  if (built.status != protocol::Status::Ok) return 1;
+  if (emit == "ir") {
+    LLVMContext context;
+    outs() << *ExitOnError()(read_module(built.module.ir, context));
+    return 0;
+  }
+  request.action = protocol::Action::Generate;
+  request.modules = {built.module};
+  request.output = emit == "asm"    ? protocol::Output::Assembly
+                   : emit == "code" ? protocol::Output::Code
+                                    : protocol::Output::LlvmText;
+  for (const protocol::KernelInfo& kernel : built.module.kernels) {
+    if (setting(settings, "kernel", kernel.name) != kernel.name) continue;
+    request.kernel = kernel.name;
+    request.launch_class = launch_class(settings, kernel.arguments.size());
+    const protocol::Response generated = answer(request);
+    if (generated.status != protocol::Status::Ok) return errs() << generated.log, 1;
+    outs() << (emit == "remarks" ? generated.log : generated.code.image);
+    outs().flush();
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 2) return errs() << kUsage, 2;
+  sys::PrintStackTraceOnErrorSignal(argv[0]);
+  const auto text = ExitOnError("heddle-opt: ")(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(argv[1])));
+  Settings settings;
+  for (const char* word : ArrayRef(argv + 2, argv + argc)) settings.push_back(StringRef(word).split('='));
+  const StringRef pass = setting(settings, "pass");
+  return pass.empty() ? compile(*text, settings) : run_pass(*text, pass);
+}

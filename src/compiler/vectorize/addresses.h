@@ -1,0 +1,38 @@
+#pragma once
+#include <llvm/Analysis/AliasAnalysis.h>
+
+#include <vector>
+
+#include "compiler/vectorize/shape_analysis.h"
+
+namespace heddle::compiler {
+
+/// A pointer as root + offset + the sum of its terms.
+struct LinearAddress {
+  struct Term {
+    llvm::Value* index;
+    bool is_signed;  ///< How an index of less than 64 bits is extended.
+    int64_t scale;
+    bool operator==(const Term&) const = default;
+  };
+
+  llvm::Value* root = nullptr;
+  llvm::SmallVector<Term, 2> terms;
+  int64_t offset = 0;
+
+  explicit LinearAddress(llvm::Value* pointer);
+};
+
+/// Loads, or stores, of neighbouring elements of one size, such as a struct's fields. Lowest address first.
+struct AccessRun {
+  llvm::SmallVector<llvm::Instruction*, 4> members;
+  llvm::Instruction* leader = nullptr;  ///< Where all may be done: the first load or the last store.
+};
+
+/// The size of a plain load or store whose values fill a vector's lanes exactly, or 0.
+unsigned element_size(const llvm::Instruction& instruction);
+
+/// Finds the runs in a block whose members, one by one, would each be strided or gathered.
+std::vector<AccessRun> find_access_runs(llvm::BasicBlock& block, const ShapeAnalysis& shapes, llvm::AAResults& aliases);
+
+}  // namespace heddle::compiler

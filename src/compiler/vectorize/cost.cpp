@@ -1,0 +1,161 @@
+#include "compiler/vectorize/cost.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <cmath>
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+struct Cost {
+  double cycles, latency;
+};
+
+bool is_scattered(const Instruction& instruction, const ShapeAnalysis& shapes) {
+  if (instruction.isAtomic() || (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))) return true;
+  const Value* pointer = getLoadStorePointerOperand(&instruction);
+  return pointer && (shapes[pointer].kind == Shape::Varying || std::abs(shapes[pointer].stride) > 32);
+}
+
+Cost cost_of(const Instruction& instruction, const ShapeAnalysis& shapes) {
+  if (isa<PHINode, FreezeInst, BitCastInst, GetElementPtrInst>(instruction)) return {0, 0};
+  const double registers = instruction.getType()->getScalarSizeInBits() > 32 ? 2 : 1;
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  if (is_scattered(instruction, shapes)) return {8, 16};
+  if (isa<LoadInst, StoreInst>(instruction)) return {0.5 * registers, 0};
+  if (instruction.isIntDivRem()) return {isa<Constant>(instruction.getOperand(1)) ? 3.0 : 12.0, 20};
+  if (instruction.getOpcode() == Instruction::FDiv || (call && call->getIntrinsicID() == Intrinsic::sqrt))
+    return {4 * registers, 12};
+  if (isa<FPMathOperator, SIToFPInst, FPToSIInst>(instruction) || instruction.getOpcode() == Instruction::Mul)
+    return {0.4 * registers, isa<SelectInst>(instruction) ? 2.0 : 4.0};
+  return call ? Cost{0.8 * registers, 2} : Cost{0.3 * registers, 1};
+}
+
+bool is_vector_work(const Instruction& instruction, const ShapeAnalysis& shapes) {
+  return !instruction.isTerminator() && shapes[&instruction].kind == Shape::Varying;
+}
+
+const Loop* hottest_loop(const ControlTree& tree, const ShapeAnalysis& shapes) {
+  const Loop* hottest = nullptr;
+  double most = 0;
+  DenseMap<const Loop*, double> weights;
+  for (const BasicBlock* block : tree.blocks()) {
+    const Loop* loop = tree.loops().getLoopFor(block);
+    double& weight = weights[loop];
+    weight +=
+        static_cast<double>(count_if(*block, [&](const Instruction& each) { return is_vector_work(each, shapes); })) *
+        std::pow(16.0, tree.loops().getLoopDepth(block));
+    if (weight > most) std::tie(hottest, most) = std::pair(loop, weight);
+  }
+  return hottest;
+}
+
+SmallVector<const Instruction*> hot_code(const ControlTree& tree, const Loop* loop) {
+  SmallVector<const Instruction*> code;
+  for (const BasicBlock* block : tree.blocks())
+    if (!loop || loop->contains(block))
+      code.append(map_to_vector(*block, [](const Instruction& each) { return &each; }));
+  return code;
+}
+
+unsigned peak_registers(ArrayRef<const Instruction*> code, const ShapeAnalysis& shapes) {
+  SmallPtrSet<const Value*, 32> live;
+  size_t peak = 0;
+  const auto use = [&](const Value* value) {
+    if (shapes[value].kind == Shape::Varying && !value->getType()->isPointerTy()) live.insert(value);
+  };
+  for (const Instruction* instruction : code)
+    if (isa<PHINode>(instruction) && instruction->getParent() == code.front()->getParent())
+      for_each(instruction->operands(), use);
+  // What was added for the way in is never defined here.
+  live.remove_if([&](const Value* value) { return !is_contained(code, value); });
+  for (const Instruction* instruction : reverse(code)) {
+    live.erase(instruction);
+    if (!isa<PHINode>(instruction)) for_each(instruction->operands(), use);
+    peak = std::max<size_t>(peak, live.size());
+  }
+  return peak;
+}
+
+/// The longest chain that starts at one of `sources`, or anywhere if there are none, to each value.
+DenseMap<const Value*, double> chains(ArrayRef<const Instruction*> code, const ShapeAnalysis& shapes,
+                                      const BasicBlock* header) {
+  DenseMap<const Value*, double> depth;
+  for (const Instruction* instruction : code) {
+    if (shapes[instruction].kind != Shape::Varying) continue;
+    const bool is_source = isa<PHINode>(instruction) && instruction->getParent() == header;
+    double longest = !header || is_source ? 0 : -1;
+    for (const Value* operand : instruction->operands())
+      if (const auto known = depth.find(operand); known != depth.end()) longest = std::max(longest, known->second);
+    if (longest >= 0) depth[instruction] = longest + cost_of(*instruction, shapes).latency;
+  }
+  return depth;
+}
+
+}  // namespace
+
+Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes) {
+  const Loop* loop = hottest_loop(tree, shapes);
+  const auto code = hot_code(tree, loop);
+  Workload work{.is_loop = loop != nullptr, .registers = peak_registers(code, shapes)};
+  for (const Instruction* instruction : code) {
+    if (is_vector_work(*instruction, shapes))
+      work.cycles += cost_of(*instruction, shapes).cycles;
+    else if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
+      work.scalar_cycles += 0.3;
+  }
+  for (const auto& [value, depth] : chains(code, shapes, loop ? loop->getHeader() : nullptr))
+    work.latency = std::max(work.latency, depth);
+  for (const Instruction& instruction : instructions(tree.function())) {
+    work.size += is_vector_work(instruction, shapes);
+    work.scattered += is_vector_work(instruction, shapes) && is_scattered(instruction, shapes);
+  }
+  return work;
+}
+
+bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes) {
+  return any_of(hot_code(tree, hottest_loop(tree, shapes)), [&](const Instruction* instruction) {
+    const Shape shape = shapes[instruction];
+    return isa<LoadInst>(instruction) && shape.kind == Shape::Varying && !shape.by_row;
+  });
+}
+
+bool is_already_wide(Function& function, unsigned lanes) {
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  double wide = 0, narrow = 0;
+  for (const Instruction& instruction : instructions(function)) {
+    const Type* type = isa<StoreInst>(instruction) ? instruction.getOperand(0)->getType() : instruction.getType();
+    const double weight = std::pow(16.0, loops.getLoopDepth(instruction.getParent()));
+    if (isa<ShuffleVectorInst, InsertElementInst, ExtractElementInst, PHINode>(instruction)) continue;
+    if (type->isVectorTy() && type->getPrimitiveSizeInBits() >= 32 * std::min(lanes, 8U)) wide += weight;
+    // Scalar integers are mostly indices and counters, which widening would not speed up either.
+    else if (type->isFPOrFPVectorTy() || type->isVectorTy())
+      narrow += weight * (isa<LoadInst>(instruction) ? 0.25 : 1);
+    else if (isa<BinaryOperator>(instruction))
+      narrow += weight / 8;
+  }
+  return wide > narrow;
+}
+
+bool may_spin(const ControlTree& tree) {
+  for (const Loop* loop : tree.loops().getLoopsInPreorder()) {
+    SmallSetVector<const Value*, 16> sources;
+    for (const BasicBlock* block : loop->blocks())
+      if (loop->isLoopExiting(block)) sources.insert(block->getTerminator());
+    for (size_t next = 0; next < sources.size(); ++next) {
+      const auto* source = dyn_cast<Instruction>(sources[next]);
+      if (!source || !loop->contains(source)) continue;
+      if (source->isAtomic() || source->isVolatile()) return true;
+      sources.insert_range(source->operand_values());
+      if (const auto* phi = dyn_cast<PHINode>(source))
+        for (const BasicBlock* from : phi->blocks()) sources.insert(from->getTerminator());
+    }
+  }
+  return false;
+}
+
+}  // namespace heddle::compiler

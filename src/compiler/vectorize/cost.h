@@ -1,0 +1,28 @@
+#pragma once
+#include "compiler/vectorize/shape_analysis.h"
+
+namespace heddle::compiler {
+
+/// A rough model of the code where a region spends its time: its heaviest innermost loop, or else all of it.
+struct Workload {
+  bool is_loop = false;
+  double cycles = 0;         ///< That the vector units need for one vector.
+  double scalar_cycles = 0;  ///< For the uniform work, which any number of vectors share.
+  double latency = 0;        ///< Of the longest chain: around the loop, or through the region.
+  unsigned registers = 0;    ///< Vector values live at once.
+  unsigned size = 0;         ///< Instructions in the whole region that each further vector copies.
+  unsigned scattered = 0;    ///< Of them, accesses that go lane by lane.
+};
+
+Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes);
+
+/// Whether rows of a block would share vector loads in that code.
+bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes);
+
+/// Whether the kernel's author already wrote its work in vectors that fill a register of `lanes` words.
+bool is_already_wide(llvm::Function& function, unsigned lanes);
+
+/// Whether a loop may wait for another work-item, which can never end if the two run in step.
+bool may_spin(const ControlTree& tree);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,271 @@
+#include "compiler/vectorize/entry_point.h"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "compiler/vectorize/copy_blocks.h"
+#include "compiler/vectorize/widen.h"
+#include "protocol/launch_abi.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+using protocol::Launch;
+namespace {
+
+enum EntryArgument : uint8_t { kLaunchArgument, kArgumentBlock, kFirstGroup, kEndGroup, kLocalBlock, kScratch };
+
+/// Masked lanes may touch this many places past a group's last work-item. It also keeps slots out of each other's
+/// cache sets. KernelCode::scratch_bytes() allows for it.
+constexpr uint64_t kCapacityPadding = 48;
+
+class EntryBuilder {
+ public:
+  EntryBuilder(Function& sample, const Frame& frame, const PlanSettings& settings, Optimiser& optimiser, Remarks& remarks)
+      : frame_(frame), settings_(settings), launch_(settings.launch), optimiser_(optimiser), remarks_(remarks),
+        builder_(sample.getContext()), global_id_type_(sample.getArg(kGlobalId)->getType()) {
+    Type *pointer = builder_.getPtrTy(), *size = builder_.getInt64Ty();
+    entry_ = Function::Create(FunctionType::get(builder_.getVoidTy(), {pointer, pointer, size, size, pointer, pointer}, false),
+                              Function::ExternalLinkage, protocol::kEntryPoint, sample.getParent());
+    entry_->addFnAttr(Attribute::NullPointerIsValid);
+    entry_->setDoesNotThrow();
+    entry_->addDereferenceableParamAttr(kLaunchArgument, sizeof(Launch));
+    entry_->addDereferenceableParamAttr(kArgumentBlock, sample.getParamDereferenceableBytes(kArguments));
+    for (const unsigned argument : {kLocalBlock, kScratch})
+      entry_->addParamAttr(argument, Attribute::getWithAlignment(sample.getContext(), Align(protocol::kAlignment)));
+    builder_.SetInsertPoint(new_block());
+  }
+
+  Function* run(ArrayRef<RegionPlan> plans, protocol::KernelCode& code) {
+    for (const RegionPlan& plan : plans) code.width = std::max(code.width, plan.most_lanes());
+    const uint64_t lane_start = alignTo(frame_.local_bytes, protocol::kAlignment);
+    code.fixed_bytes = lane_start + alignTo(frame_.lane_bytes * code.width, protocol::kAlignment);
+    code.item_bytes = frame_.item_bytes;
+    const auto scratch = [&](uint64_t offset) { return builder_.CreatePtrAdd(entry_->getArg(kScratch), builder_.getInt64(offset)); };
+    group_[kLaunch] = entry_->getArg(kLaunchArgument);
+    group_[kArguments] = entry_->getArg(kArgumentBlock);
+    group_[kLocalArguments] = entry_->getArg(kLocalBlock);
+    group_[kLocalVariables] = entry_->getArg(kScratch);
+    group_[kLaneMemory] = scratch(lane_start);
+    group_[kItemMemory] = scratch(code.fixed_bytes);
+    for (const unsigned copy : {kSaved, kNext}) group_[copy] = builder_.CreateAlloca(ArrayType::get(builder_.getInt8Ty(), frame_.uniform_bytes));
+    for_each_group([&] { emit_regions(plans); });
+    builder_.CreateRetVoid();
+    return entry_;
+  }
+
+ private:
+  BasicBlock* new_block() { return BasicBlock::Create(builder_.getContext(), "", entry_); }
+  Value* add(Value* a, Value* b) { return builder_.CreateAdd(a, b, "", true, true); }
+  Value* minimum(Value* a, Value* b) { return builder_.CreateBinaryIntrinsic(Intrinsic::smin, a, b); }
+  bool is_unused(unsigned d) const { return launch_.dimensions != 0 && d >= launch_.dimensions; }
+
+  Value* launch_field(size_t offset, unsigned d) {
+    Value* address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), group_[kLaunch], offset + d * sizeof(uint64_t));
+    return builder_.CreateLoad(builder_.getInt64Ty(), address);
+  }
+
+  /// The body runs at least once.
+  void emit_loop(Value* begin, Value* end, unsigned step, function_ref<void(Value*)> body) {
+    const auto *first = dyn_cast<ConstantInt>(begin), *last = dyn_cast<ConstantInt>(end);
+    if (first && last && first->getZExtValue() + step >= last->getZExtValue()) return body(begin);
+    BasicBlock *before = builder_.GetInsertBlock(), *loop = new_block(), *after = new_block();
+    builder_.CreateBr(loop);
+    builder_.SetInsertPoint(loop);
+    PHINode* index = builder_.CreatePHI(begin->getType(), 2);
+    body(index);
+    Value* next = add(index, ConstantInt::get(begin->getType(), step));
+    index->addIncoming(begin, before);
+    index->addIncoming(next, builder_.GetInsertBlock());
+    builder_.CreateCondBr(builder_.CreateICmpULT(next, end), loop, after);
+    builder_.SetInsertPoint(after);
+  }
+
+  void for_each_group(function_ref<void()> body) {
+    struct Dimension {
+      Value *count, *size, *global_size, *offset, *id;
+    };
+    std::array<Dimension, 3> dimensions{};
+    Value* rest = entry_->getArg(kFirstGroup);
+    for (unsigned d = 0; d < 3; ++d) {
+      auto& [count, size, global_size, offset, id] = dimensions[d];
+      count = launch_field(offsetof(Launch, group_count), d);
+      size = launch_.local_size[d] ? builder_.getInt64(launch_.local_size[d]) : launch_field(offsetof(Launch, local_size), d);
+      global_size = launch_field(offsetof(Launch, global_size), d);
+      offset = launch_.zero_offset ? builder_.getInt64(0) : launch_field(offsetof(Launch, global_offset), d);
+      const bool is_last = d == 2 || is_unused(d + 1);
+      builder_.CreateStore(is_last ? rest : builder_.CreateURem(rest, count), id = builder_.CreateAlloca(builder_.getInt64Ty()));
+      rest = is_last ? builder_.getInt64(0) : builder_.CreateUDiv(rest, count);
+    }
+    emit_loop(entry_->getArg(kFirstGroup), entry_->getArg(kEndGroup), 1, [&](Value*) {
+      Value *carry = builder_.getInt64(1), *items = builder_.getInt32(1);
+      for (unsigned d = 0; d < 3; ++d) {
+        const auto& [count, size, global_size, offset, variable] = dimensions[d];
+        Value* id = is_unused(d) ? builder_.getInt64(0) : cast<Value>(builder_.CreateLoad(builder_.getInt64Ty(), variable));
+        Value* first = builder_.CreateNUWMul(id, size);
+        Value* own_size = is_unused(d)            ? builder_.getInt64(1)
+                          : launch_.local_size[d] ? size
+                                                  : builder_.CreateBinaryIntrinsic(Intrinsic::umin, size, builder_.CreateSub(global_size, first));
+        group_[kGroupId + d] = id;
+        group_[kLocalSize + d] = builder_.CreateTrunc(own_size, builder_.getInt32Ty());
+        group_[kGlobalId + d] = builder_.CreateTrunc(builder_.CreateAdd(first, offset), global_id_type_);
+        items = builder_.CreateNSWMul(items, group_[kLocalSize + d]);
+        Value* next = builder_.CreateAdd(id, carry);
+        Value* wraps = d == 2 || is_unused(d + 1) ? builder_.getFalse() : builder_.CreateICmpEQ(next, count);
+        builder_.CreateStore(builder_.CreateSelect(wraps, builder_.getInt64(0), next), variable);
+        carry = builder_.CreateZExt(wraps, builder_.getInt64Ty());
+      }
+      items_ = items;
+      Value* padded = builder_.CreateAnd(add(items, builder_.getInt32(15 + kCapacityPadding)), ~15U);
+      group_[kCapacity] = builder_.CreateZExt(padded, builder_.getInt64Ty());
+      group_[kScratchEnd] = builder_.CreatePtrAdd(group_[kItemMemory], builder_.CreateMul(group_[kCapacity], builder_.getInt64(frame_.item_bytes)));
+      body();
+    });
+  }
+
+  void emit_regions(ArrayRef<RegionPlan> plans) {
+    SmallVector<BasicBlock*> starts;
+    for (size_t i = 0; i < plans.size(); ++i) starts.push_back(new_block());
+    BasicBlock* done = new_block();
+    // No value lasts from one group to the next.
+    builder_.CreateLifetimeStart(group_[kNext]);
+    builder_.CreateBr(starts[0]);
+    for (const auto& [plan, start] : zip(plans, starts)) {
+      builder_.SetInsertPoint(start);
+      builder_.CreateStore(builder_.getInt32(0), group_[kNext]);
+      builder_.CreateMemCpy(group_[kSaved], Align(1), group_[kNext], Align(1), frame_.uniform_bytes);
+      emit_region(plan);
+      const auto& successors = plan.region.successors;
+      BasicBlock* otherwise = plan.region.may_return || successors.empty() ? done : starts[successors.front()];
+      SwitchInst* next = builder_.CreateSwitch(builder_.CreateLoad(builder_.getInt32Ty(), group_[kNext]), otherwise);
+      for (const unsigned successor : successors)
+        if (starts[successor] != otherwise) next->addCase(builder_.getInt32(successor), starts[successor]);
+    }
+    builder_.SetInsertPoint(done);
+  }
+
+  /// Copies an item function to the insertion point, and returns what it returns.
+  Value* emit_copy(Function& function, const Parameters& parameters) {
+    ValueToValueMapTy copies;
+    for (auto [argument, value] : zip(function.args(), parameters)) copies[&argument] = value;
+    const SmallVector<BasicBlock*> blocks(make_pointer_range(function));
+    copy_blocks(blocks, *entry_, copies);
+    builder_.CreateBr(cast<BasicBlock>(copies[blocks.front()]));
+    BasicBlock* after = new_block();
+    Value* result = nullptr;
+    for (BasicBlock* block : blocks) {
+      Instruction* end = cast<BasicBlock>(copies[block])->getTerminator();
+      if (!isa<ReturnInst, UnreachableInst>(end)) continue;
+      if (end->getNumOperands() > 0) result = end->getOperand(0);
+      ReplaceInstWithInst(end, BranchInst::Create(after));
+    }
+    builder_.SetInsertPoint(after);
+    return result;
+  }
+
+  Parameters parameters_at(const std::array<Value*, 3>& ids, bool linear) {
+    Parameters parameters = group_;
+    Value* item = builder_.getInt32(0);
+    for (const unsigned d : {2, 1, 0}) {
+      parameters[kLocalId + d] = ids[d];
+      item = add(builder_.CreateMul(item, group_[kLocalSize + d], "", true, true), ids[d]);
+      if (!linear) parameters[kGlobalId + d] = builder_.CreateAdd(group_[kGlobalId + d], builder_.CreateZExt(ids[d], global_id_type_), "", true, launch_.small_ids);
+    }
+    parameters[kItem] = item;
+    return parameters_of_row(builder_, parameters, {}, 0);
+  }
+
+  std::array<Value*, 3> emit_extents(const RegionPlan& plan) {
+    Value *zero = builder_.getInt32(0), *one = builder_.getInt32(1);
+    if (plan.linear) return {items_, one, one};
+    std::array<Value*, 3> extents{};
+    for (unsigned d = 0; d < 3; ++d) {
+      const Bound& bound = plan.bounds[d];
+      extents[d] = group_[kLocalSize + d];
+      if (bound.constant != UINT64_MAX) {
+        extents[d] = bound.constant == 1 ? one : minimum(extents[d], builder_.getInt32(bound.constant));
+      } else if (bound.computed) {
+        Value* limit = emit_copy(*bound.computed, parameters_at({zero, zero, zero}, false));
+        limit = builder_.CreateBinaryIntrinsic(Intrinsic::smax, limit, builder_.getInt64(1));
+        extents[d] = builder_.CreateTrunc(minimum(limit, builder_.CreateZExt(extents[d], limit->getType())), one->getType());
+      }
+    }
+    return extents;
+  }
+
+  void emit_region(const RegionPlan& plan) {
+    const std::array<Value*, 3> extents = emit_extents(plan);
+    const ShapeAnalysis* leading = plan.whole ? plan.whole.get() : plan.partial.get();
+    const Block block = leading ? leading->mapping().block : Block();
+    Value* zero = builder_.getInt32(0);
+    emit_loop(zero, extents[2], 1, [&](Value* z) {
+      emit_loop(zero, extents[1], block.rows, [&](Value* y) {
+        emit_loop(zero, extents[0], block.width(), [&](Value* x) {
+          if (leading) emit_block(plan, {x, y, z}, extents);
+          else emit_copy(*plan.region.function, parameters_at({x, y, z}, plan.linear));
+          builder_.SetCurrentDebugLocation({});
+        });
+      });
+    });
+  }
+
+  void emit_block(const RegionPlan& plan, const std::array<Value*, 3>& ids, const std::array<Value*, 3>& extents) {
+    AAResults& aliases = optimiser_.fresh_analyses().getResult<AAManager>(*plan.region.function);
+    Remarks unreported;
+    const auto emit = [&](const ShapeAnalysis& shapes, const std::array<Value*, 3>& at, bool counted) {
+      Remarks& remarks = !plan.whole || &shapes == plan.whole.get() ? remarks_ : unreported;
+      widen(builder_, {*plan.tree, shapes, aliases, settings_.unit, launch_.small_buffers, launch_.streaming, remarks},
+            parameters_at(at, plan.linear), counted ? builder_.CreateSub(extents[0], at[0]) : nullptr);
+    };
+    if (!plan.whole) return emit(*plan.partial, ids, true);
+    if (!plan.partial) return emit(*plan.whole, ids, false);
+
+    const Block &wide = plan.whole->mapping().block, &narrow = plan.partial->mapping().block;
+    std::array<Value*, 2> ends = {add(ids[0], builder_.getInt32(wide.width())), add(ids[1], builder_.getInt32(wide.rows))};
+    Value* fits = test_assumptions(builder_, *plan.whole, parameters_at(ids, plan.linear));
+    for (const unsigned d : {0, 1})
+      if (plan.ragged[d]) fits = builder_.CreateAnd(fits, builder_.CreateICmpULE(ends[d], extents[d]));
+    BasicBlock *whole = new_block(), *partial = new_block(), *after = new_block();
+    builder_.CreateCondBr(fits, whole, partial, MDBuilder(builder_.getContext()).createLikelyBranchWeights());
+    builder_.SetInsertPoint(whole);
+    emit(*plan.whole, ids, false);
+    builder_.CreateBr(after);
+
+    builder_.SetInsertPoint(partial);
+    const auto cover = [&](unsigned d, unsigned span, unsigned step, function_ref<void(Value*)> body) {
+      if (span == step) body(ids[d]);
+      else emit_loop(ids[d], plan.ragged[d] ? minimum(ends[d], extents[d]) : ends[d], step, body);
+    };
+    cover(1, wide.rows, 1, [&](Value* y) {
+      cover(0, wide.width(), narrow.width(), [&](Value* x) { emit(*plan.partial, {x, y, ids[2]}, plan.ragged[0]); });
+    });
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  const Frame& frame_;
+  const PlanSettings& settings_;
+  const protocol::LaunchClass& launch_;
+  Optimiser& optimiser_;
+  Remarks& remarks_;
+  IRBuilder<> builder_;
+  Type* global_id_type_;
+  Function* entry_;
+  Parameters group_{};  // Of the current group. The global ids are those of its first work-item.
+  Value* items_ = nullptr;
+};
+
+}  // namespace
+
+Function* build_entry_point(std::vector<RegionPlan> plans, const Frame& frame, const PlanSettings& settings,
+                            Optimiser& optimiser, Remarks& remarks, protocol::KernelCode& code) {
+  Function* entry = EntryBuilder(*plans.front().region.function, frame, settings, optimiser, remarks).run(plans, code);
+  optimiser.fresh_analyses();
+  for (const RegionPlan& plan : plans) {
+    plan.region.function->eraseFromParent();
+    for (const Bound& bound : plan.bounds)
+      if (bound.computed) bound.computed->eraseFromParent();
+  }
+  return entry;
+}
+
+}  // namespace heddle::compiler

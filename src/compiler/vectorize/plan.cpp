@@ -1,0 +1,175 @@
+#include "compiler/vectorize/plan.h"
+
+#include "compiler/vectorize/cost.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+constexpr unsigned kMostLanes = 64;         // A mask must fit an i64.
+constexpr unsigned kMostParts = 8;          // Enough chains to fill two pipelined units.
+constexpr unsigned kSizeBudget = 900;       // Vector instructions, past which more parts only slow the build.
+constexpr unsigned kTooLargeToCopy = 3000;  // Instructions, past which one masked version must serve all blocks.
+
+/// What is known of a region's loop over work-items. A size of 0 is unknown.
+struct Extent {
+  std::array<uint64_t, 3> size{};
+  uint64_t row_multiple = 1;
+
+  uint64_t total() const { return size[0] * size[1] * size[2]; }
+  bool one_row() const { return size[1] == 1 && size[2] == 1; }
+};
+
+Extent extent_of(const protocol::LaunchClass& launch, const std::array<Bound, 3>& bounds) {
+  Extent extent;
+  for (unsigned d = 0; d < 3; ++d) {
+    const uint64_t size = launch.dimensions != 0 && d >= launch.dimensions ? 1 : launch.local_size[d];
+    if (size == 1 || bounds[d].constant == 1) extent.size[d] = 1;
+    else if (!bounds[d].computed) extent.size[d] = std::min(size, bounds[d].constant);
+  }
+  const bool bounded = bounds[0].computed || bounds[0].constant != UINT64_MAX;
+  extent.row_multiple = extent.size[0] ? extent.size[0] & -extent.size[0] : bounded ? 1 : launch.row_multiple;
+  return extent;
+}
+
+/// Computes the other ids from the local linear id. The global id parameters then give the group's origin.
+void derive_ids_from_item(Function& region, const protocol::LaunchClass& launch) {
+  IRBuilder<> builder(&region.getEntryBlock().front());
+  Value* rest = region.getArg(kItem);
+  for (unsigned d = 0; d < 3; ++d) {
+    Value* size = launch.local_size[d] ? builder.getInt32(launch.local_size[d]) : cast<Value>(region.getArg(kLocalSize + d));
+    const bool is_last = d == 2 || d + 1 == launch.dimensions;
+    Value* id = is_last ? rest : builder.CreateURem(rest, size);
+    rest = is_last ? builder.getInt32(0) : builder.CreateUDiv(rest, size);
+    region.getArg(kLocalId + d)->replaceAllUsesWith(id);
+    Argument* global = region.getArg(kGlobalId + d);
+    auto* sum = builder.Insert(BinaryOperator::CreateNUWAdd(global, builder.CreateZExt(id, global->getType())));
+    global->replaceUsesWithIf(sum, [&](const Use& use) { return use.getUser() != sum; });
+  }
+}
+
+class Planner {
+ public:
+  Planner(const Region& region, const PlanSettings& settings, Optimiser& optimiser, Remarks& remarks)
+      : settings_(settings), launch_(settings.launch), optimiser_(optimiser), remarks_(remarks),
+        function_(*region.function), plan_{region} {}
+
+  RegionPlan run() {
+    if (!settings_.scalar) {
+      restrict_loop();
+      normalise_control_flow(function_, optimiser_);
+      plan_.tree = std::make_unique<ControlTree>(function_);
+      if (const char* reason = reason_not_to_widen()) remarks_.add(Twine("width 1: ") + reason);
+      else choose_blocks();
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void restrict_loop() {
+    const unsigned sub_group = settings_.sub_group_size;
+    if (sub_group == 0) plan_.bounds = turn_guards_into_bounds(function_);
+    extent_ = extent_of(launch_, plan_.bounds);
+    bool changed = false;
+    for (unsigned d = 0; d < 3; ++d) {
+      const Bound& bound = plan_.bounds[d];
+      const bool tighter = bound.constant < (launch_.local_size[d] ? launch_.local_size[d] : UINT64_MAX);
+      if (tighter) bound_parameter(function_, kLocalId + d, bound.constant);
+      changed |= (tighter && !function_.getArg(kLocalId + d)->use_empty()) || bound.computed;
+    }
+    const bool narrow = extent_.size[0] != 0 && extent_.size[0] < 4 && extent_.total() >= 2 * extent_.size[0] && !changed;
+    plan_.linear = !extent_.one_row() && (sub_group != 0 ? extent_.row_multiple < sub_group : narrow);
+    if (plan_.linear) {
+      derive_ids_from_item(function_, launch_);
+      plan_.bounds = {};
+      const uint64_t total = extent_of(launch_, {}).total();
+      extent_ = {{total, 1, 1}, total ? total & -total : launch_.row_multiple};
+    }
+    if (changed || plan_.linear) optimiser_.run(function_, "instcombine<no-verify-fixpoint>,simplifycfg");
+  }
+
+  const char* reason_not_to_widen() const {
+    if (!plan_.tree->valid()) return "its control flow could not be structured";
+    if (settings_.sub_group_size != 0) return nullptr;
+    if (extent_.size[0] == 1) return "only one work-item in each row has work here";
+    return may_spin(*plan_.tree) ? "a loop ends on an atomic or volatile value, so it may wait for another work-item" : nullptr;
+  }
+
+  std::unique_ptr<ShapeAnalysis> analyse(const Block& block, bool optimistic) const {
+    const unsigned multiple = launch_.local_size[0] ? launch_.local_size[0] & -launch_.local_size[0] : launch_.row_multiple;
+    const bool one_row = extent_of(launch_, {}).one_row();
+    return std::make_unique<ShapeAnalysis>(
+        *plan_.tree, Mapping{block, false, plan_.linear, multiple, launch_.zero_offset ? multiple : 1, one_row, optimistic});
+  }
+
+  /// Several vectors at once hide the latency of a chain, and share the scalar work.
+  unsigned parts_wanted(const Workload& work) const {
+    const double cycles = std::max(work.cycles, 0.5);
+    const double for_latency = work.is_loop ? work.latency / cycles : work.latency / cycles / 2;
+    const double for_overhead = 2 * (work.scalar_cycles + 1) / cycles;
+    unsigned parts = bit_ceil(static_cast<unsigned>(std::clamp(std::max(for_latency, for_overhead) + 0.5, 1.0, 1.0 * kMostParts)));
+    const auto too_many = [&] {
+      return parts * work.registers > 2 * settings_.unit.registers || parts * (work.size + 12 * work.scattered) > kSizeBudget;
+    };
+    while (parts > 1 && too_many()) parts /= 2;
+    return work.is_loop || work.latency > 32 ? parts : std::min(parts, 4U);
+  }
+
+  Block grow(Block block, unsigned parts) const {
+    // With an unknown size, a long block could miss every group.
+    const bool long_rows = launch_.row_multiple >= 32 || settings_.free_groups;
+    uint64_t widest = extent_.size[0] ? bit_floor(extent_.size[0]) : long_rows ? kMostLanes : 2 * block.lanes;
+    if (extent_.size[0] && extent_.row_multiple >= block.lanes) widest = extent_.row_multiple;
+    const unsigned columns = std::clamp<uint64_t>(std::min<uint64_t>(widest, kMostLanes) / block.lanes, 1, parts);
+    block.columns = columns;
+    unsigned tallest = extent_.size[1] ? extent_.size[1] & -extent_.size[1] : launch_.dimensions > 1 ? 4 : 1;
+    tallest = std::min(tallest, parts);
+    if (tallest == 1) return block;
+    const auto in_rows = analyse({block.lanes, columns, 2}, true);
+    if (in_rows->has_divergence()) return block;
+    block.rows = std::min(tallest, parts / columns);
+    if (rows_share_loads(*plan_.tree, *in_rows)) block.rows = std::max(block.rows, std::min(tallest, std::max(2U, parts / 2)));
+    block.columns = std::min(columns, parts / block.rows);
+    return block;
+  }
+
+  void choose_blocks() {
+    const unsigned forced = bit_floor(std::min(launch_.width, kMostLanes));
+    Block narrow{settings_.unit.lanes};
+    if (const unsigned exact = settings_.sub_group_size ? settings_.sub_group_size : forced) narrow.lanes = std::min(narrow.lanes, exact);
+    else if (extent_.size[0]) narrow.lanes = std::min<uint64_t>(narrow.lanes, bit_ceil(extent_.size[0]));
+    Block wide = narrow;
+    const Workload work = estimate_workload(*plan_.tree, *analyse(narrow, true));
+    if (settings_.sub_group_size) wide.columns = narrow.columns = settings_.sub_group_size / narrow.lanes;
+    else wide = grow(narrow, forced ? forced / narrow.lanes : parts_wanted(work));
+
+    plan_.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0};
+    const bool too_large = work.size > kTooLargeToCopy;
+    const bool never_whole = extent_.size[0] != 0 && extent_.size[0] < wide.width();
+    if (!never_whole && !(too_large && plan_.ragged[0])) plan_.whole = analyse(wide, !too_large);
+    if (!plan_.whole || plan_.ragged[0] || plan_.ragged[1] || !plan_.whole->assumptions().empty()) plan_.partial = analyse(narrow, false);
+
+    remarks_.add("width " + Twine(wide.size()) + ": " + Twine(wide.columns * wide.rows) + " x " + Twine(wide.lanes) + " lanes" +
+                 (wide.rows > 1 ? ", over " + Twine(wide.rows) + " rows" : Twine()) + ", " +
+                 (settings_.sub_group_size ? "which is one sub-group"
+                  : forced                 ? "as asked"
+                  : wide.size() > wide.lanes ? "since more vectors hide latency and share the scalar work"
+                                             : "since more would not fit the group, the registers or the build time"));
+  }
+
+  const PlanSettings& settings_;
+  const protocol::LaunchClass& launch_;
+  Optimiser& optimiser_;
+  Remarks& remarks_;
+  Function& function_;
+  RegionPlan plan_;
+  Extent extent_;
+};
+
+}  // namespace
+
+RegionPlan plan_region(const Region& region, const PlanSettings& settings, Optimiser& optimiser, Remarks& remarks) {
+  return Planner(region, settings, optimiser, remarks).run();
+}
+
+}  // namespace heddle::compiler

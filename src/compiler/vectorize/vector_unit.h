@@ -1,0 +1,15 @@
+#pragma once
+
+namespace heddle::compiler {
+
+/// What the vectoriser needs to know about a CPU.
+struct VectorUnit {
+  unsigned lanes = 4;  ///< Of 32 bits, in one register.
+  unsigned registers = 16;
+  bool has_mask_registers = false;
+  bool has_masked_access = false;  ///< For 32-bit and 64-bit elements; with mask registers, for all.
+  bool has_gather = false;
+  bool has_scatter = false;
+};
+
+}  // namespace heddle::compiler

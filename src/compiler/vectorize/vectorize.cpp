@@ -1,0 +1,98 @@
+#include "compiler/vectorize/vectorize.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "compiler/passes/memory_objects.h"
+#include "compiler/vectorize/cost.h"
+#include "compiler/vectorize/entry_point.h"
+#include "compiler/vectorize/private_memory.h"
+#include "compiler/vectorize/split_vectors.h"
+#include "compiler/vectorize/wide_masks.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+bool exchanges_in_sub_groups(const Instruction& instruction) {
+  const auto primitive = called_primitive(instruction);
+  return primitive >= Primitive::SubGroupBallot && primitive <= Primitive::SubGroupBarrier;
+}
+
+PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& unit, Remarks& remarks) {
+  PlanSettings settings{kernel.launch, unit};
+  settings.free_groups = !kernel.info.observes_groups;
+  const char* reason = nullptr;
+  if (any_of(instructions(*kernel.function), exchanges_in_sub_groups)) settings.sub_group_size = kernel.sub_group_size;
+  else if (!kernel.options.optimise) reason = "the program was built with -cl-opt-disable";
+  else if (kernel.launch.width == 1) reason = "as asked";
+  else if (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes)) reason = "its own vector types already fill the registers";
+  settings.scalar = reason != nullptr;
+  if (reason) remarks.add(Twine("width 1: ") + reason);
+  return settings;
+}
+
+/// One thread runs all of a group, so nothing can come between the steps of an atomic on local memory.
+void lower_local_atomics(Function& entry) {
+  for (Instruction& instruction : make_early_inc_range(instructions(entry))) {
+    if (!instruction.isAtomic() || tagged_space(instruction) != kLocal) continue;
+    MDNode* tag = instruction.getMetadata(LLVMContext::MD_tbaa);
+    Instruction *before = instruction.getPrevNode(), *after = instruction.getNextNode();
+    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) lowerAtomicRMWInst(update);
+    else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) lowerAtomicCmpXchgInst(exchange);
+    else if (auto* load = dyn_cast<LoadInst>(&instruction)) load->setAtomic(AtomicOrdering::NotAtomic);
+    else cast<StoreInst>(instruction).setAtomic(AtomicOrdering::NotAtomic);
+    for (Instruction* added = after->getPrevNode(); added != before; added = added->getPrevNode())
+      if (isa<LoadInst, StoreInst>(added)) added->setMetadata(LLVMContext::MD_tbaa, tag);
+  }
+}
+
+void allow_widest_vectors(Module& module, const VectorUnit& unit) {
+  for (Function& function : module)
+    if (!function.isDeclaration()) function.addFnAttr("min-legal-vector-width", std::to_string(32 * unit.lanes));
+}
+
+}  // namespace
+
+Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit, Optimiser& optimiser,
+                                     Remarks& remarks, protocol::KernelCode& code) {
+  const PlanSettings settings = choose_settings(kernel, unit, remarks);
+  const bool optimise = kernel.options.optimise;
+  if (!settings.scalar) {
+    split_vectors(*kernel.function, optimiser);
+    tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
+  }
+  DISubprogram* source = kernel.function->getSubprogram();
+  Frame frame;
+  Function* item_function = make_item_function(kernel, frame);
+  if (optimise) optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
+  place_private_memory(*item_function, !settings.scalar, frame);
+  const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
+
+  std::vector<RegionPlan> plans;
+  const std::vector<Region> regions = cut_into_regions(*item_function, frame, optimiser, remarks);
+  for (const Region& region : regions) {
+    if (optimise && (regions.size() > 1 || has_private_memory))
+      optimiser.run(*region.function, "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce");
+    plans.push_back(plan_region(region, settings, optimiser, remarks));
+    if (settings.sub_group_size != 0 && !plans.back().tree->valid())
+      return failure("the kernel uses sub-groups, but its control flow could not be structured");
+  }
+  Function* entry = build_entry_point(std::move(plans), frame, settings, optimiser, remarks, code);
+  entry->setSubprogram(source);
+  allow_widest_vectors(*entry->getParent(), unit);
+  lower_local_atomics(*entry);
+
+  if (!optimise) {
+    optimiser.run(*entry, "sroa<modify-cfg>,simplifycfg");
+    return entry;
+  }
+  optimiser.run(*entry, "simplifycfg,sroa<modify-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,loop-mssa(licm),early-cse,sink");
+  if (!unit.has_mask_registers && !settings.scalar) {
+    carry_masks_wide(*entry);
+    optimiser.run(*entry, "adce");
+  }
+  return entry;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,13 @@
+#pragma once
+#include "compiler/passes/prepare.h"
+#include "compiler/vectorize/remarks.h"
+#include "compiler/vectorize/vector_unit.h"
+
+namespace heddle::compiler {
+
+/// Turns a prepared kernel into an optimised protocol::EntryPoint that runs work-items across vector lanes.
+/// Deletes the kernel, and fills in everything of `code` but its image.
+llvm::Expected<llvm::Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit, Optimiser& optimiser,
+                                                 Remarks& remarks, protocol::KernelCode& code);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,337 @@
+// Widens plain loads and stores: as whole vectors where neighbouring lanes touch neighbouring memory, else lane by lane.
+#include <llvm/Analysis/VectorUtils.h>
+
+#include <numeric>
+
+#include "compiler/passes/memory_objects.h"
+#include "compiler/vectorize/shape_test.h"
+#include "compiler/vectorize/widener.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+constexpr unsigned kChunkBytes = 16;  // Shuffles within this many bytes are the cheap ones on every CPU.
+
+/// Finds the shape that an address has in most blocks.
+class LikelyShapes {
+ public:
+  explicit LikelyShapes(const ShapeAnalysis& shapes) : shapes_(shapes) {}
+
+  Shape of(const Value* value) {
+    if (shapes_[value].is_exact()) return shapes_[value];
+    if (const auto known = likely_.find(value); known != likely_.end()) return known->second;
+    const auto& instruction = cast<Instruction>(*value);
+    if (isa<LoadInst>(value) || !can_compute_anywhere(instruction) || ++visited_ > kMostSteps) return Shape::varying();
+    SmallVector<Shape> operands;
+    for (const Value* operand : instruction.operands()) operands.push_back(of(operand));
+    const unsigned width = shapes_.mapping().block.width();
+    Shape shape = result_shape(instruction, operands, width);
+    if (!shape.is_exact()) shape = likely_shape(instruction, operands, width).value_or(Shape::varying());
+    return likely_[value] = shape;
+  }
+
+ private:
+  static constexpr unsigned kMostSteps = 32;
+  const ShapeAnalysis& shapes_;
+  DenseMap<const Value*, Shape> likely_;
+  unsigned visited_ = 0;
+};
+
+/// Transposes the square of chunks that the vectors make, in each chunk position.
+Values transpose(IRBuilderBase& builder, Values rows, unsigned lanes) {
+  const unsigned side = rows.size();
+  for (unsigned round = 1; round < side; round *= 2) {
+    Values next;
+    for (unsigned row = 0; row < side; ++row) {
+      SmallVector<int> order;
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        order.push_back(static_cast<int>(lane / side * side + row % 2 * side / 2 + lane % side / 2 + lane % 2 * lanes));
+      next.push_back(builder.CreateShuffleVector(rows[row / 2], rows[row / 2 + side / 2], order));
+    }
+    rows = next;
+  }
+  return rows;
+}
+
+/// Each of its functions handles one part, and takes or returns one vector for each member of the run.
+class AccessWidener {
+ public:
+  AccessWidener(WideValues& values, const AccessRun& run, const Mask& mask)
+      : values_(values), builder_(values.builder), unit_(values.context.unit), run_(run), mask_(mask),
+        leader_(*run.leader), pointer_(getLoadStorePointerOperand(&leader_)), stores_(isa<StoreInst>(leader_)),
+        size_(element_size(leader_)), count_(run.members.size()), lanes_(values.block.lanes),
+        to_start_(-(find(run.members, &leader_) - run.members.begin()) * static_cast<int64_t>(size_)),
+        element_(getLoadStoreType(&leader_)), space_(tagged_space(leader_)) {
+    for (const Instruction* member : run.members) {
+      rows_ = std::max(rows_, values.rows_of(member));
+      if (getLoadStoreType(member) != element_) element_ = builder_.getIntNTy(8 * size_);
+    }
+    small_ = values.context.small_buffers || (space_ && space_ != kGlobal);
+  }
+
+  void run() {
+    const Values loaded = emit();
+    for (const auto [index, vector] : enumerate(loaded)) {
+      Instruction* member = run_.members[index % count_];
+      if (index / count_ < values_.parts_of(member))
+        values_.add_vector(member, builder_.CreateBitOrPointerCast(vector, wide_type(member->getType(), lanes_)));
+    }
+  }
+
+ private:
+  using PartFunction = function_ref<Values(unsigned part, const Values& stored, Value* mask)>;
+
+  Values for_each_part(PartFunction emit_part) {
+    Values loaded;
+    for (unsigned part = 0; part < rows_ * values_.block.columns; ++part) {
+      Values stored;
+      for (Instruction* member : stores_ ? run_.members : decltype(run_.members)())
+        stored.push_back(builder_.CreateBitOrPointerCast(values_.vector(member->getOperand(0), part), vector_type()));
+      loaded.append(emit_part(part, stored, mask_.empty() ? nullptr : mask_[part]));
+    }
+    return loaded;
+  }
+
+  Values emit() {
+    const Shape shape = values_.shapes[pointer_];
+    Values starts;
+    if (shape.is_exact() || (shape.wraps && small_ && (mask_.empty() || has_uniform_root()))) {
+      for (unsigned row = 0; row < rows_; ++row) starts.push_back(start_of_row(row, shape));
+      return emit_strided(starts, shape.stride);
+    }
+    LikelyShapes likely(values_.shapes);
+    const Shape hope = likely.of(pointer_);
+    if (!hope.is_exact() || !(is_dense(hope.stride) || (hope.stride == 0 && !stores_))) {
+      remark(stores_ ? "scatter" : "gather");
+      return emit_scattered();
+    }
+    Values conditions;
+    for (unsigned row = 0; row < rows_; ++row) {
+      const auto leaf = [&](Value* value) { return values_.shapes[value].is_exact() ? values_.scalar(value, row) : nullptr; };
+      const auto shape_of = [&](const Value* value) { return likely.of(value); };
+      ShapeTest test(builder_, values_.block.width(), leaf, shape_of);
+      starts.push_back(test.add(pointer_, small_ && mask_.empty()).first);
+      conditions.push_back(test.holds());
+    }
+    return values_.choose(builder_.CreateFreeze(builder_.CreateAnd(conditions)),
+                          [&] { return emit_strided(starts, hope.stride); }, [&] { return emit_scattered(); }, true);
+  }
+
+  void remark(StringRef kind) {
+    values_.context.remarks.add(leader_, kind, space_ == kPrivate ? "work-items index this private array differently; use the same index in all"
+                                                                  : "neighbouring work-items are not at neighbouring addresses; make dimension 0 the innermost index");
+  }
+
+  bool has_uniform_root() const { return values_.shapes[LinearAddress(pointer_).root].is_uniform(); }
+  bool is_dense(int64_t stride) const { return stride == size_ * count_ || (count_ == 1 && stride == -static_cast<int64_t>(size_)); }
+  Type* vector_type(unsigned length = 0) const { return FixedVectorType::get(element_, length ? length : lanes_); }
+
+  /// Lanes that are on lie in one small object, so the low 32 bits of an offset say all. Lane 0 may be off and wrapped.
+  Value* start_of_row(unsigned row, const Shape& shape) {
+    Value* start = values_.scalar(pointer_, row);
+    if (!shape.wraps || mask_.empty()) return start;
+    Value* root = values_.scalar(LinearAddress(pointer_).root, row);
+    Value* offset = builder_.CreateTrunc(builder_.CreatePtrDiff(builder_.getInt8Ty(), start, root), builder_.getInt32Ty());
+    return builder_.CreatePtrAdd(root, builder_.CreateSExt(offset, builder_.getInt64Ty()));
+  }
+
+  template <class Access>
+  Access* annotate(Access* access) {
+    access->copyMetadata(leader_, {LLVMContext::MD_tbaa});
+    if constexpr (!std::is_same_v<Access, CallInst>) access->setVolatile(leader_.isVolatile());
+    return access;
+  }
+  Value* load(Type* type, Value* place) { return annotate(builder_.CreateAlignedLoad(type, place, Align(1))); }
+  void store(Value* value, Value* place) { annotate(builder_.CreateAlignedStore(value, place, Align(1))); }
+
+  Values emit_strided(const Values& starts, int64_t stride) {
+    const int64_t spacing = stride % size_ == 0 ? stride / size_ : 0;
+    const bool short_spacing = spacing >= count_ && spacing <= (size_ >= 4 ? 4 : 8) && (spacing == count_ || !stores_);
+    const bool transposes_better = can_transpose() && !unit_.has_mask_registers && count_ * size_ >= kChunkBytes;
+    if (stride != 0 && !is_dense(stride) && !short_spacing) remark(stores_ ? "scatter" : "gather");
+    return for_each_part([&](unsigned part, const Values& stored, Value* mask) -> Values {
+      const auto skipped = static_cast<uint64_t>(part % values_.block.columns) * lanes_;
+      Value* start = values_.advance(starts[part / values_.block.columns], static_cast<int64_t>(skipped * stride + to_start_));
+      if (count_ == 1 && spacing == 1) return contiguous(start, stored, mask);
+      if (count_ == 1 && spacing == -1) return reversed(start, stored, mask);
+      if (stride == 0 && !stores_) return broadcast(start);
+      if (short_spacing && !mask && !transposes_better) return interleaved(start, spacing, stored);
+      if (!mask && (stores_ || can_transpose()))
+        return by_lanes([&](unsigned lane) { return values_.advance(start, static_cast<int64_t>(static_cast<uint64_t>(stride) * lane)); }, stored);
+      Type* index = isInt<24>(stride) ? builder_.getInt32Ty() : builder_.getInt64Ty();
+      return at_pointers(builder_.CreatePtrAdd(start, values_.sequence(index, 0, stride)),
+                         stored, mask);
+    });
+  }
+
+  Values contiguous(Value* start, const Values& stored, Value* mask) {
+    // Private memory is padded, and no other thread sees it.
+    if (mask && stores_ && space_ == kPrivate) return contiguous(start, {builder_.CreateSelect(mask, stored[0], load(vector_type(), start))}, nullptr);
+    if (!mask || space_ == kPrivate) {
+      if (!stores_) return {load(vector_type(), start)};
+      store(stored[0], start);
+      return {};
+    }
+    if (unit_.has_mask_registers || (unit_.has_masked_access && size_ >= 4 && size_ * lanes_ >= kChunkBytes)) {
+      if (!stores_) return {annotate(builder_.CreateMaskedLoad(vector_type(), start, Align(1), mask))};
+      annotate(builder_.CreateMaskedStore(stored[0], start, Align(1), mask));
+      return {};
+    }
+    Value* bits = builder_.CreateBitCast(mask, builder_.getIntNTy(lanes_));
+    return values_.choose(builder_.CreateIsNull(builder_.CreateNot(bits)), [&] { return contiguous(start, stored, nullptr); },
+                          [&] { return copy_some(start, stored, builder_.CreateZExt(bits, builder_.getInt64Ty())); }, false);
+  }
+
+  Values copy_some(Value* start, const Values& stored, Value* bits) {
+    AllocaInst* buffer = values_.variable(vector_type());
+    if (stores_) builder_.CreateStore(stored[0], buffer);
+    for_each_set_bit(values_, bits, [&](Value* lane) {
+      Value *inside = builder_.CreateGEP(element_, buffer, lane), *outside = builder_.CreateGEP(element_, start, lane);
+      if (stores_) store(builder_.CreateLoad(element_, inside), outside);
+      else builder_.CreateStore(load(element_, outside), inside);
+    });
+    return stores_ ? Values() : Values{builder_.CreateLoad(vector_type(), buffer)};
+  }
+
+  Values reversed(Value* start, Values stored, Value* mask) {
+    for (Value*& value : stored) value = builder_.CreateVectorReverse(value);
+    Values loaded = contiguous(values_.advance(start, -static_cast<int64_t>(size_ * (lanes_ - 1))), stored,
+                               mask ? builder_.CreateVectorReverse(mask) : nullptr);
+    for (Value*& value : loaded) value = builder_.CreateVectorReverse(value);
+    return loaded;
+  }
+
+  Values broadcast(Value* start) {
+    Values loaded;
+    for (int64_t i = 0; i < count_; ++i) loaded.push_back(values_.splat(load(element_, values_.advance(start, i * size_))));
+    return loaded;
+  }
+
+  Values interleaved(Value* start, unsigned spacing, const Values& stored) {
+    if (stores_) {
+      store(builder_.CreateShuffleVector(concatenateVectors(builder_, stored), createInterleaveMask(lanes_, count_)), start);
+      return {};
+    }
+    // Two halves that overlap as needed: the gap after the last lane may not exist.
+    const unsigned half = spacing * lanes_ / 2, gap = spacing - count_;
+    Value* low = load(vector_type(half), start);
+    Value* high = load(vector_type(half), values_.advance(start, static_cast<int64_t>(half - gap) * size_));
+    Values loaded;
+    for (unsigned member = 0; member < count_; ++member) {
+      SmallVector<int> order;
+      for (unsigned at = member; order.size() < lanes_; at += spacing) order.push_back(static_cast<int>(at < half ? at : at + gap));
+      loaded.push_back(builder_.CreateShuffleVector(low, high, order));
+    }
+    return loaded;
+  }
+
+  bool can_transpose() const { return count_ > 1 && size_ >= 4 && size_ * lanes_ >= kChunkBytes; }
+
+  /// Each lane moves its own bytes, several members at once if it can.
+  Values by_lanes(function_ref<Value*(unsigned)> start_of, const Values& stored) {
+    Values starts, loaded;
+    for (unsigned lane = 0; lane < lanes_; ++lane) starts.push_back(start_of(lane));
+    const unsigned side = can_transpose() ? kChunkBytes / size_ : 1;
+    for (unsigned first = 0; first < count_; first += side) {
+      const unsigned length = std::min(side, count_ - first);
+      const auto place = [&](unsigned lane) { return values_.advance(starts[lane], static_cast<int64_t>(first) * size_); };
+      if (stores_) store_chunks(ArrayRef(stored).slice(first, length), side, place);
+      else loaded.append(load_chunks(length, side, place));
+    }
+    return loaded;
+  }
+
+  void store_chunks(ArrayRef<Value*> members, unsigned side, function_ref<Value*(unsigned)> place) {
+    Values rows(members);
+    if (members.size() > 1) {
+      rows.resize(side, PoisonValue::get(vector_type()));
+      rows = transpose(builder_, rows, lanes_);
+    }
+    for (unsigned lane = 0; lane < lanes_; ++lane)
+      store(members.size() == 1 ? builder_.CreateExtractElement(rows[0], lane)
+                                : builder_.CreateShuffleVector(rows[lane % side], createSequentialMask(lane / side * side, members.size(), 0)),
+            place(lane));
+  }
+
+  Values load_chunks(unsigned length, unsigned side, function_ref<Value*(unsigned)> place) {
+    if (length == 1) {
+      Value* result = PoisonValue::get(vector_type());
+      for (unsigned lane = 0; lane < lanes_; ++lane) result = builder_.CreateInsertElement(result, load(element_, place(lane)), lane);
+      return {result};
+    }
+    Values rows;
+    for (unsigned row = 0; row < side; ++row) {
+      Values chunks;
+      for (unsigned lane = row; lane < lanes_; lane += side)
+        chunks.push_back(builder_.CreateShuffleVector(load(vector_type(length), place(lane)), createSequentialMask(0, length, side - length)));
+      rows.push_back(chunks.size() == 1 ? chunks[0] : concatenateVectors(builder_, chunks));
+    }
+    rows = transpose(builder_, rows, lanes_);
+    rows.truncate(length);
+    return rows;
+  }
+
+  bool uses_instruction() const { return size_ >= 4 && lanes_ >= 4 && !can_transpose() && (stores_ ? unit_.has_scatter : unit_.has_gather); }
+
+  Values at_pointers(Value* pointers, const Values& stored, Value* mask) {
+    if (uses_instruction()) {
+      if (!stores_) return {annotate(builder_.CreateMaskedGather(vector_type(), pointers, Align(size_), mask))};
+      annotate(builder_.CreateMaskedScatter(stored[0], pointers, Align(size_), mask));
+      return {};
+    }
+    // Lanes that are off use a spare place, which is cheaper than a branch for each.
+    if (mask) pointers = builder_.CreateSelect(mask, pointers, values_.splat(values_.variable(ArrayType::get(element_, count_))));
+    return by_lanes([&](unsigned lane) { return builder_.CreateExtractElement(pointers, lane); }, stored);
+  }
+
+  Values emit_scattered() {
+    const LinearAddress address(pointer_);
+    const bool narrow = small_ && values_.shapes[address.root].is_uniform() && isInt<24>(address.offset) && !address.terms.empty();
+    int64_t scale = 8;
+    for (const LinearAddress::Term& term : address.terms) scale = std::gcd(scale, term.scale);
+    Type* unit = builder_.getIntNTy(8 * scale);
+    return for_each_part([&](unsigned part, const Values& stored, Value* mask) {
+      if (!narrow)
+        return at_pointers(builder_.CreatePtrAdd(values_.vector(pointer_, part), builder_.getInt64(to_start_)),
+                           stored, mask);
+      Value* index = narrow_index(address, scale, part);
+      Value* base = values_.advance(values_.scalar(address.root, part / values_.block.columns), address.offset + to_start_);
+      if (!mask && !uses_instruction())
+        return by_lanes([&](unsigned lane) { return builder_.CreateGEP(unit, base, builder_.CreateExtractElement(index, lane)); }, stored);
+      return at_pointers(builder_.CreateGEP(unit, base, index), stored, mask);
+    });
+  }
+
+  /// Within a small object, 32-bit arithmetic gives the offset exactly, in twice the lanes.
+  Value* narrow_index(const LinearAddress& address, int64_t scale, unsigned part) {
+    Type* type = FixedVectorType::get(builder_.getInt32Ty(), lanes_);
+    Value* sum = nullptr;
+    for (const LinearAddress::Term& term : address.terms) {
+      Value* index = builder_.CreateIntCast(values_.vector(term.index, part), type, term.is_signed);
+      if (term.scale != scale) index = builder_.CreateMul(index, ConstantInt::get(type, static_cast<uint32_t>(term.scale / scale)));
+      sum = sum ? builder_.CreateAdd(sum, index) : index;
+    }
+    return sum;
+  }
+
+  WideValues& values_;
+  IRBuilderBase& builder_;
+  const VectorUnit& unit_;
+  const AccessRun& run_;
+  const Mask& mask_;
+  Instruction& leader_;
+  Value* pointer_;
+  bool stores_;
+  unsigned size_, count_, lanes_, rows_ = 1;
+  int64_t to_start_;  // From the leader's address to the first member's.
+  Type* element_;
+  std::optional<AddressSpace> space_;
+  bool small_ = false;
+};
+
+}  // namespace
+
+void widen_accesses(WideValues& values, const AccessRun& run, const Mask& mask) { AccessWidener(values, run, mask).run(); }
+
+}  // namespace heddle::compiler
