@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include "compiler/frontend/blocks.h"
 #include "compiler/frontend/kernel_info.h"
 #include "compiler/frontend/program_scope.h"
 #include "compiler/library/link_builtins.h"
@@ -47,6 +48,7 @@ Error check_runnable(Module& module) {
 
 Expected<protocol::Module> make_executable(Module& module) {
   protocol::Module result{protocol::ModuleKind::Executable};
+  name_enqueued_blocks(module);
   result.global_bytes = move_program_scope_variables(module);
   if (Error error = check_runnable(module)) return error;
   for (Function& function : module)

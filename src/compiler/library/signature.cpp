@@ -52,8 +52,9 @@ class Parser {
       if (text_.consumeInteger(10, index)) return std::nullopt;
       index++;
     }
-    if (!text_.consume_front("_") || index >= seen_.size()) return std::nullopt;
-    return seen_[index];
+    if (!text_.consume_front("_")) return std::nullopt;
+    // Clang also counts a private pointee, which it does not spell. Only enumerations ever follow such a pointer.
+    return index < seen_.size() ? seen_[index] : Parameter{.name = "unknown"};
   }
 
   /// A type that a later substitution can name.
