@@ -28,6 +28,7 @@ class SmallVector {
     std::uninitialized_copy_n(items, count, data_);
     size_ = count;
   }
+  void pop_back() { std::destroy_at(data_ + --size_); }
   void clear() { std::destroy_n(data_, std::exchange(size_, 0)); }
 
   size_t size() const { return size_; }

@@ -1,0 +1,16 @@
+# The driver is one library: the entry points here, the runtime and the devices.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../runtime/*.cpp ../devices/*.cpp)
+add_library(heddle_driver SHARED ${sources})
+set_target_properties(heddle_driver PROPERTIES OUTPUT_NAME heddle LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(heddle_driver PRIVATE heddle_protocol ${CMAKE_DL_LIBS} pthread)
+target_precompile_headers(heddle_driver PRIVATE <algorithm> <array> <atomic> <functional> <map> <memory> <mutex>
+                          <optional> <shared_mutex> <span> <string> <unordered_map> <vector> ../runtime/opencl.h)
+
+# It lives in other people's processes: it shares no symbol and no C++ library with them, and is never unloaded.
+target_link_options(heddle_driver PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,--as-needed)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_options(heddle_driver PRIVATE -static-libstdc++ -static-libgcc -Wl,-z,defs)
+endif()
+
+file(GENERATE OUTPUT ${CMAKE_BINARY_DIR}/icd/heddle.icd CONTENT "$<TARGET_FILE:heddle_driver>\n")

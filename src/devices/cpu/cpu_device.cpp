@@ -1,0 +1,101 @@
+#include "devices/cpu/cpu_device.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "devices/cpu/cpu_kernel.h"
+#include "devices/cpu/cpu_launch.h"
+#include "devices/cpu/launch_policy.h"
+#include "devices/cpu/processor.h"
+#include "runtime/cores.h"
+#include "support/settings.h"
+
+namespace heddle {
+namespace {
+
+constexpr uint64_t kMaxGroupSize = 4096;
+/// What one worker may need for the private memory of a group.
+constexpr uint64_t kMostScratchBytes = uint64_t{1} << 30;
+
+class CpuStream final : public Stream {
+ public:
+  void launch(const KernelLaunch& launch, Command& command) override { cpu::run_launch(launch, command); }
+};
+
+class CpuDevice final : public Device {
+ public:
+  using Device::Device;
+
+  std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(); }
+
+  void shape_groups(const protocol::KernelInfo& kernel, uint64_t max_group_size, Range& range) const override {
+    cpu::shape_groups(kernel, max_group_size, properties().compute_units, range);
+  }
+
+  void classify(const KernelLaunch& launch, protocol::LaunchClass& facts) const override {
+    cpu::classify(launch, properties(), facts);
+  }
+
+  std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
+                                     const std::string& file) override {
+    return std::make_unique<cpu::CpuKernel>(kernel.name, code, file);
+  }
+
+  void check_resources(const KernelLaunch& launch) const override {
+    const protocol::KernelCode& code = static_cast<const cpu::CpuKernel&>(*launch.variant).sizes();
+    require(code.fixed_bytes <= kMostScratchBytes && code.item_bytes <= kMostScratchBytes &&
+                code.scratch_bytes(launch.range.group_items()) <= kMostScratchBytes,
+            CL_OUT_OF_RESOURCES, "a group of kernel '{}' needs more than the limit of {} MiB of private memory",
+            launch.kernel.name, kMostScratchBytes >> 20);
+  }
+
+  bool runs_target(std::string_view target) const override { return cpu::can_run(target); }
+
+  uint64_t max_group_size(const protocol::KernelInfo& kernel,
+                          const std::function<const LoadedKernel&()>& /*general*/) const override {
+    if (kernel.private_bytes <= kMostScratchBytes / 4 / kMaxGroupSize) return kMaxGroupSize;
+    return std::bit_floor(std::max<uint64_t>(kMostScratchBytes / 4 / kernel.private_bytes, 1));
+  }
+
+  bool can_partition() const override { return true; }
+
+ private:
+  Ref<Device> clone(DeviceProperties properties) const override { return make<CpuDevice>(std::move(properties)); }
+};
+
+}  // namespace
+
+Ref<Device> create_cpu_device() {
+  const cpu::Processor processor = cpu::identify_processor();
+  DeviceProperties properties;
+  if (settings::kCpuAsGpu.enabled()) properties.type = CL_DEVICE_TYPE_GPU;
+  properties.name = processor.name;
+  // Programs choose inline assembly and workarounds by the vendor's name, and those are meant for the vendor's driver.
+  properties.vendor = "Heddle";
+  properties.vendor_id = processor.vendor_id;
+  const std::string_view chosen = settings::kCpuTarget.text();
+  properties.target = chosen.empty() ? processor.target : chosen;
+  properties.fingerprint = processor.fingerprint;
+  const Hash identity = hash_bytes(processor.name + processor.fingerprint);
+  std::memcpy(properties.uuid.data(), &identity, sizeof identity);
+
+  properties.compute_units = usable_cores();
+  properties.clock_megahertz = cpu::clock_megahertz;
+  properties.vector_bytes = processor.vector_bytes;
+  properties.max_group_size = kMaxGroupSize;
+  properties.max_group_sizes = {kMaxGroupSize, kMaxGroupSize, kMaxGroupSize};
+  properties.sub_group_size = protocol::kCpuSubGroupSize;
+  properties.preferred_group_multiple = 32;
+
+  properties.global_memory = usable_memory() / 4 * 3 >> 20 << 20;
+  properties.max_allocation = properties.global_memory / 2;
+  properties.max_constant_buffer = std::min<uint64_t>(properties.max_allocation, 64 << 20);
+  properties.local_memory = 256 << 10;
+  properties.cache_bytes = processor.cache_bytes;
+  properties.svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                   CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
+  return make<CpuDevice>(std::move(properties));
+}
+
+}  // namespace heddle

@@ -1,0 +1,74 @@
+#include "devices/cpu/cpu_kernel.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "runtime/error.h"
+#include "runtime/launch.h"
+#include "support/file.h"
+
+namespace heddle::cpu {
+namespace {
+
+constexpr uint64_t kTinyNanoseconds = 8'000;
+constexpr int kOpenMode = RTLD_NOW | RTLD_LOCAL;
+
+/// The dynamic loader returns an earlier library of the same name, and descriptor numbers come round again. So each
+/// name spells a serial number in steps that lead nowhere.
+std::string unique_path(int descriptor) {
+  static std::atomic<uint64_t> loaded{0};
+  std::string path = "/proc/self/fd/";
+  for (uint64_t serial = loaded++; serial > 0; serial >>= 1) path += serial & 1 ? "./" : "/";
+  return format("{}{}", path, descriptor);
+}
+
+void* open_from_memory(const std::string& name, std::string_view image) {
+  const File file(memfd_create(name.substr(0, 200).c_str(), MFD_CLOEXEC));
+  require(file && write_all(file.get(), image), CL_OUT_OF_RESOURCES, "no room for the code of kernel '{}': {}", name,
+          strerror(errno));
+  void* library = dlopen(unique_path(file.get()).c_str(), kOpenMode);
+  if (!library) throw Error(CL_OUT_OF_RESOURCES, "the code of kernel '{}' did not load: {}", name, dlerror());
+  return library;
+}
+
+}  // namespace
+
+CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, const std::string& file)
+    : sizes_(code) {
+  sizes_.image = std::string();
+  sizes_.image.shrink_to_fit();
+  // Debuggers and profilers can read a real file. The cache may be on a noexec mount, though.
+  if (!file.empty()) library_ = dlopen(file.c_str(), kOpenMode);
+  if (!library_) library_ = open_from_memory(name, code.image);
+  entry_ = reinterpret_cast<protocol::EntryPoint>(dlsym(library_, protocol::kEntryPoint));
+  if (entry_) return;
+  dlclose(library_);
+  throw Error(CL_OUT_OF_RESOURCES, "the code of kernel '{}' has no entry point", name);
+}
+
+CpuKernel::~CpuKernel() { dlclose(library_); }
+
+bool CpuKernel::is_tiny(const Range& range) const { return expected_nanoseconds(range.items()) < kTinyNanoseconds; }
+
+uint64_t CpuKernel::expected_nanoseconds(uint64_t items) const {
+  const uint64_t each = item_picoseconds_.load(std::memory_order_relaxed);
+  uint64_t total = 0;
+  return __builtin_mul_overflow(items, each, &total) ? UINT64_MAX / 1000 : total / 1000;
+}
+
+bool CpuKernel::wants_measuring(bool tiny) const {
+  if (!tiny) return true;
+  const uint32_t count = tiny_launches_.load(std::memory_order_relaxed);
+  tiny_launches_.store(count + 1, std::memory_order_relaxed);
+  return count % 16 == 0;
+}
+
+void CpuKernel::record(uint64_t items, uint64_t nanoseconds) const {
+  if (items > 0) item_picoseconds_.store(nanoseconds * 1000 / items + 1, std::memory_order_relaxed);
+}
+
+}  // namespace heddle::cpu

@@ -1,0 +1,37 @@
+#pragma once
+#include <atomic>
+
+#include "protocol/launch_abi.h"
+#include "runtime/device.h"
+
+namespace heddle::cpu {
+
+/// A kernel's shared object, loaded, and what its launches have cost.
+class CpuKernel final : public LoadedKernel {
+ public:
+  /// See Device::load().
+  CpuKernel(const std::string& name, const protocol::KernelCode& code, const std::string& file);
+  CpuKernel(const CpuKernel&) = delete;
+  ~CpuKernel() override;
+
+  protocol::EntryPoint entry() const { return entry_; }
+  /// The code without its image.
+  const protocol::KernelCode& sizes() const { return sizes_; }
+
+  bool is_tiny(const Range& range) const override;
+  /// How long one thread would take, going by earlier launches. Arguments can change that, so it is only a hint.
+  uint64_t expected_nanoseconds(uint64_t items) const;
+  /// False for most tiny launches, which a look at the clock would slow down.
+  bool wants_measuring(bool tiny) const;
+  void record(uint64_t items, uint64_t nanoseconds) const;
+
+ private:
+  void* library_ = nullptr;
+  protocol::EntryPoint entry_ = nullptr;
+  protocol::KernelCode sizes_;
+  // Integers, because the host may have floating-point traps on.
+  mutable std::atomic<uint64_t> item_picoseconds_{100'000};
+  mutable std::atomic<uint32_t> tiny_launches_{0};
+};
+
+}  // namespace heddle::cpu

@@ -1,0 +1,127 @@
+#include "devices/cpu/cpu_launch.h"
+
+#include <csignal>
+#include <cstdio>
+
+#include "devices/cpu/cpu_kernel.h"
+#include "devices/cpu/kernel_thread.h"
+#include "protocol/printf_format.h"
+
+namespace heddle::cpu {
+namespace {
+
+/// A chunk should take at least this long, to pay for fetching it.
+constexpr uint64_t kChunkNanoseconds = 2'000;
+
+Error explain(const Fault& fault, const std::string& kernel) {
+  if (fault.overflowed_stack) return {CL_OUT_OF_RESOURCES, "kernel '{}' overflowed its stack", kernel};
+  if (fault.signal != SIGSEGV && fault.signal != SIGBUS)
+    return {CL_OUT_OF_RESOURCES, "kernel '{}' ran into a trap (signal {})", kernel, fault.signal};
+  return {CL_OUT_OF_RESOURCES,
+          "kernel '{}' accessed a NULL, unmapped or misaligned address ({:#x}); `heddle exec --check` shows where",
+          kernel, fault.address};
+}
+
+/// The groups of one launch, for the threads that share them.
+class Groups final : public SharedWork {
+ public:
+  Groups(const KernelLaunch& launch, const protocol::Launch& description, const char* arguments)
+      : launch_(launch),
+        kernel_(static_cast<const CpuKernel&>(*launch.variant)),
+        description_(description),
+        arguments_(arguments) {}
+
+  /// Throws Error.
+  void run(uint32_t threads) {
+    const uint64_t count = description_.group_count[0] * description_.group_count[1] * description_.group_count[2];
+    const bool tiny = kernel_.is_tiny(launch_.range);
+    measuring_ = kernel_.wants_measuring(tiny);
+    uint64_t grain = 1;
+    if (count > 1 && threads > 1) {
+      // The estimate may be far too low. So even a tiny launch stays open, and the other threads join
+      // if it is still running when the dozing worker looks.
+      const uint64_t expected = kernel_.expected_nanoseconds(launch_.range.items());
+      const uint64_t chunks = std::max<uint64_t>(expected / kChunkNanoseconds, 2 * uint64_t{threads});
+      grain = count / chunks;
+    }
+    ThreadPool::get().share(*this, count, grain, threads, tiny ? Urgency::Lazy : Urgency::Urgent);
+    if (failure_) throw Error(*failure_);
+  }
+
+  void work(Chunks& chunks) noexcept override {
+    try {
+      KernelThread& thread = KernelThread::get();
+      const uint64_t group_items = launch_.range.group_items();
+      const uint64_t local_bytes = launch_.local_argument_bytes;
+      char* arena = thread.arena(local_bytes + kernel_.sizes().scratch_bytes(group_items));
+      // One thread's pace tells the cost. The launch's own is the one that is sure to take part.
+      const uint64_t start = measuring_ && &thread == owner_ ? now() : 0;
+      uint64_t done = 0;
+      for (uint64_t first = 0, end = 0; !failed_.load(std::memory_order_relaxed) && chunks.next(first, end);) {
+        if (const auto fault = thread.call(kernel_.entry(), description_, arguments_, first, end, arena, arena + local_bytes))
+          throw explain(*fault, launch_.kernel.name);
+        done += end - first;
+      }
+      if (start) kernel_.record(std::min(done * group_items, launch_.range.items()), now() - start);
+      thread.trim();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = Error::current();
+    }
+  }
+
+ private:
+  const KernelLaunch& launch_;
+  const CpuKernel& kernel_;
+  const protocol::Launch& description_;
+  const char* const arguments_;
+  const KernelThread* const owner_ = &KernelThread::get();
+  bool measuring_ = false;
+  std::atomic<bool> failed_{false};
+  std::optional<Error> failure_;
+};
+
+/// Holds what a kernel prints, and writes it out at the end, also after a fault.
+class PrintfBuffer {
+ public:
+  explicit PrintfBuffer(uint64_t capacity)
+      : memory_(sizeof(protocol::PrintfHeader) + capacity),
+        header_(new(memory_.data()) protocol::PrintfHeader{0, static_cast<uint32_t>(capacity)}),
+        capacity_(capacity) {}
+
+  void* address() const { return header_; }
+  void print() const {
+    if (header_->used == 0) return;
+    const std::string text = protocol::format_printf_records(
+        {reinterpret_cast<const char*>(header_ + 1), std::min<size_t>(header_->used, capacity_)});
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  }
+
+ private:
+  HostMemory memory_;
+  protocol::PrintfHeader* header_;
+  uint64_t capacity_;
+};
+
+}  // namespace
+
+void run_launch(const KernelLaunch& launch, Command& command) {
+  Device& device = command.queue().device();
+  alignas(protocol::kAlignment) char small_block[1024];
+  const HostMemory large_block = launch.arguments.size() > sizeof small_block ? HostMemory(launch.arguments.size()) : HostMemory();
+  char* block = large_block.data() ? large_block.data() : small_block;
+  launch.bind(device, block);
+
+  protocol::Launch description = launch.describe(device);
+  std::optional<PrintfBuffer> output;
+  if (launch.kernel.uses_printf) description.printf_buffer = output.emplace(device.properties().printf_buffer).address();
+  try {
+    Groups(launch, description, block).run(device.properties().compute_units);
+  } catch (const Error&) {
+    if (output) output->print();
+    throw;
+  }
+  if (output) output->print();
+}
+
+}  // namespace heddle::cpu

@@ -1,0 +1,29 @@
+#pragma once
+#include <cstdint>
+
+#include "protocol/launch_abi.h"
+
+/// What running a kernel takes that differs between x86-64 and AArch64.
+namespace heddle::cpu {
+
+/// Calls `entry` with six arguments on the stack that ends at `top`. While it runs, `*caller_stack` is what
+/// abandon_call() needs. True if the call was abandoned.
+extern "C" bool heddle_call_on_stack(const uint64_t* arguments, protocol::EntryPoint entry, void* top,
+                                     void** caller_stack);
+
+/// For a signal handler, with its context: on return from the handler, heddle_call_on_stack() returns true.
+void abandon_call(void* signal_context, void* caller_stack);
+
+/// Rounds to nearest, keeps denormals and traps nothing. Afterwards the thread has its own modes and flags again.
+class DefaultFloatModes {
+ public:
+  DefaultFloatModes();
+  DefaultFloatModes(const DefaultFloatModes&) = delete;
+  ~DefaultFloatModes();
+
+ private:
+  uint64_t control_ = 0;
+  [[maybe_unused]] uint64_t flags_ = 0;
+};
+
+}  // namespace heddle::cpu

@@ -1,0 +1,12 @@
+#pragma once
+#include <vector>
+
+#include "runtime/device.h"
+
+namespace heddle {
+
+/// The platform's root devices of the given types, GPUs first. They live as long as the process. No GPU is opened
+/// unless `types` asks for one.
+std::vector<Device*> root_devices(cl_device_type types);
+
+}  // namespace heddle

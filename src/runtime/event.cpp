@@ -1,0 +1,94 @@
+#include "runtime/event.h"
+
+#include <algorithm>
+
+#include "runtime/command.h"
+
+namespace heddle {
+
+void Event::add_callback(cl_int trigger, Callback callback, void* data) {
+  std::unique_lock lock(lock_);
+  has_callbacks_ = true;
+  const cl_int current = status_.load();
+  if (current > trigger) return callbacks_.push_back({trigger, callback, data});
+  lock.unlock();
+  const Ref<Event> alive(this);
+  callback(wrap(this), current < 0 ? current : trigger, data);
+}
+
+bool Event::add_dependent(Dependent dependent) {
+  const std::lock_guard lock(lock_);
+  if (has_ended()) return false;
+  dependents_.push_back(dependent);
+  return true;
+}
+
+void Event::call_back(cl_int status) {
+  std::vector<Listener> due;
+  {
+    const std::lock_guard lock(lock_);
+    const auto later = std::ranges::stable_partition(callbacks_, [&](const Listener& each) { return each.trigger < status; });
+    due.assign(later.begin(), later.end());
+    callbacks_.erase(later.begin(), later.end());
+  }
+  std::ranges::stable_sort(due, std::greater(), &Listener::trigger);
+  for (const Listener& each : due) each.callback(wrap(this), status < 0 ? status : each.trigger, each.data);
+}
+
+void Event::advance(cl_int status) {
+  status_ = status;
+  if (has_callbacks_) call_back(status);
+}
+
+Command* Event::end(cl_int status, bool keep_one) {
+  bool sleepers = false;
+  {
+    const std::lock_guard lock(lock_);
+    status_.store(status, std::memory_order_release);
+    sleepers = sleeping_.load(std::memory_order_relaxed);
+    sleeping_.store(0, std::memory_order_relaxed);
+  }
+  if (sleepers) futex_wake(sleeping_);
+  // A callback may take long, and the next command must not wait for it.
+  const bool has_callbacks = has_callbacks_.load(std::memory_order_relaxed);
+  Command* kept = nullptr;
+  for (const auto [command, shares_failure] : dependents_) {
+    if (!command->unblock(shares_failure && status < 0)) continue;
+    if (keep_one && !kept && !has_callbacks) {
+      kept = command;
+    } else {
+      command->submit(has_callbacks ? Urgency::Lazy : Urgency::Urgent);
+    }
+  }
+  if (has_callbacks) call_back(status);
+  return kept;
+}
+
+cl_int Event::sleep_until_ended() {
+  constexpr uint64_t kSpinNanoseconds = 20'000;
+  if (spin_until(kSpinNanoseconds, [&] { return has_ended(); })) return status();
+  for (;;) {
+    {
+      const std::lock_guard lock(lock_);
+      if (has_ended()) return status();
+      sleeping_.store(1, std::memory_order_relaxed);
+    }
+    futex_wait(sleeping_, 1);
+  }
+}
+
+UserEvent::~UserEvent() {
+  // Nobody can set it now. Failing what waits for it beats leaving that to hang.
+  if (resolved_) return;
+  for (const Dependent& dependent : dependents_)
+    if (dependent.command->unblock(true)) dependent.command->submit(Urgency::Urgent);
+}
+
+bool UserEvent::try_resolve(cl_int status) {
+  if (resolved_.exchange(true)) return false;
+  const Ref<Event> alive(this);
+  end(status, false);
+  return true;
+}
+
+}  // namespace heddle

@@ -1,0 +1,148 @@
+#include "runtime/image_format.h"
+
+#include <CL/cl_half.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <string_view>
+
+namespace heddle {
+namespace {
+
+enum class Encoding : uint8_t { Unorm, Snorm, Unsigned, Signed, Float };
+
+struct ChannelType {
+  cl_channel_type name;
+  uint32_t bytes;
+  Encoding encoding;
+};
+
+constexpr ChannelType kTypes[] = {
+    {CL_UNORM_INT8, 1, Encoding::Unorm},        {CL_UNORM_INT16, 2, Encoding::Unorm},
+    {CL_SNORM_INT8, 1, Encoding::Snorm},        {CL_SNORM_INT16, 2, Encoding::Snorm},
+    {CL_SIGNED_INT8, 1, Encoding::Signed},      {CL_SIGNED_INT16, 2, Encoding::Signed},
+    {CL_SIGNED_INT32, 4, Encoding::Signed},     {CL_UNSIGNED_INT8, 1, Encoding::Unsigned},
+    {CL_UNSIGNED_INT16, 2, Encoding::Unsigned}, {CL_UNSIGNED_INT32, 4, Encoding::Unsigned},
+    {CL_HALF_FLOAT, 2, Encoding::Float},        {CL_FLOAT, 4, Encoding::Float}};
+
+/// The channel types that an order takes (API spec, "Image Format Descriptor").
+enum class Takes : uint8_t { All, Bytes, Fractions, Depths, Srgb };
+
+struct ChannelOrder {
+  cl_channel_order name;
+  std::string_view channels;  ///< Which of red, green, blue and alpha each holds, in memory order.
+  Takes takes;
+  bool supported;
+};
+
+constexpr ChannelOrder kOrders[] = {{CL_R, "0", Takes::All, true},
+                                    {CL_A, "3", Takes::All, true},
+                                    {CL_RG, "01", Takes::All, true},
+                                    {CL_RGBA, "0123", Takes::All, true},
+                                    {CL_BGRA, "2103", Takes::Bytes, true},
+                                    {CL_ARGB, "3012", Takes::Bytes, true},
+                                    {CL_ABGR, "3210", Takes::Bytes, true},
+                                    {CL_INTENSITY, "0", Takes::Fractions, true},
+                                    {CL_LUMINANCE, "0", Takes::Fractions, true},
+                                    {CL_DEPTH, "0", Takes::Depths, true},
+                                    {CL_sRGBA, "0123", Takes::Srgb, true},
+                                    {CL_sBGRA, "2103", Takes::Srgb, true},
+                                    {CL_RA, "03", Takes::All, true},
+                                    {CL_Rx, "0", Takes::All, false},
+                                    {CL_RGx, "01", Takes::All, false},
+                                    {CL_sRGB, "012", Takes::Srgb, false},
+                                    {CL_sRGBx, "0123", Takes::Srgb, false}};
+
+bool takes(const ChannelOrder& order, const ChannelType& type) {
+  switch (order.takes) {
+  case Takes::All: return true;
+  case Takes::Bytes: return type.bytes == 1;
+  case Takes::Fractions: return type.encoding != Encoding::Signed && type.encoding != Encoding::Unsigned;
+  case Takes::Depths: return type.name == CL_UNORM_INT16 || type.name == CL_FLOAT;
+  case Takes::Srgb: return type.name == CL_UNORM_INT8;
+  }
+  return false;
+}
+
+template <class Row, size_t N>
+const Row* find_row(const Row (&table)[N], cl_uint name) {
+  const Row* row = std::ranges::find(table, name, &Row::name);
+  return row == std::end(table) ? nullptr : row;
+}
+
+/// Formats whose channels share one word. They are valid, but no device has them.
+uint32_t packed_size(cl_image_format format) {
+  const bool rgb = format.image_channel_order == CL_RGB || format.image_channel_order == CL_RGBx;
+  switch (format.image_channel_data_type) {
+  case CL_UNORM_SHORT_565:
+  case CL_UNORM_SHORT_555: return rgb ? 2 : 0;
+  case CL_UNORM_INT_101010: return rgb ? 4 : 0;
+  case CL_UNORM_INT_101010_2: return format.image_channel_order == CL_RGBA ? 4 : 0;
+  default: return 0;
+  }
+}
+
+/// To nearest even, whatever the host's rounding mode.
+int64_t normalise(float value, double least, int64_t most) {
+  if (std::isnan(value)) return 0;
+  const double scaled = std::clamp<double>(value, least, 1) * static_cast<double>(most);
+  return static_cast<int64_t>(scaled - std::remainder(scaled, 1.0));
+}
+
+int64_t encode(const ChannelType& type, const char* component, bool srgb) {
+  float real = 0;
+  int32_t integer = 0;
+  std::memcpy(&real, component, sizeof real);
+  std::memcpy(&integer, component, sizeof integer);
+  if (srgb) real = real < 0.0031308F ? 12.92F * real : 1.055F * std::pow(real, 1 / 2.4F) - 0.055F;
+  const int64_t most = (int64_t{1} << 8 * type.bytes) - 1;
+  switch (type.encoding) {
+  case Encoding::Unorm: return normalise(real, 0, most);
+  case Encoding::Snorm: return normalise(real, -1, most / 2);
+  case Encoding::Unsigned: return std::min<int64_t>(static_cast<uint32_t>(integer), most);
+  case Encoding::Signed: return std::clamp<int64_t>(integer, -most / 2 - 1, most / 2);
+  case Encoding::Float: return type.bytes == 2 ? cl_half_from_float(real, CL_HALF_RTE) : integer;
+  }
+  return 0;
+}
+
+}  // namespace
+
+uint32_t texel_size(cl_image_format format) {
+  const ChannelOrder* order = find_row(kOrders, format.image_channel_order);
+  const ChannelType* type = find_row(kTypes, format.image_channel_data_type);
+  return order && type && takes(*order, *type) ? order->channels.size() * type->bytes : packed_size(format);
+}
+
+bool is_supported(cl_image_format format, cl_mem_object_type type, cl_mem_flags flags) {
+  const ChannelOrder* order = find_row(kOrders, format.image_channel_order);
+  const ChannelType* channel = find_row(kTypes, format.image_channel_data_type);
+  if (!order || !channel || !order->supported || !takes(*order, *channel)) return false;
+  if (order->takes == Takes::Depths) return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  // Writing sRGB from a kernel is an extension of its own.
+  return order->takes != Takes::Srgb || !(flags & (CL_MEM_WRITE_ONLY | CL_MEM_KERNEL_READ_AND_WRITE));
+}
+
+std::vector<cl_image_format> supported_formats(cl_mem_object_type type, cl_mem_flags flags) {
+  std::vector<cl_image_format> formats;
+  for (const ChannelOrder& order : kOrders)
+    for (const ChannelType& channel : kTypes)
+      if (is_supported({order.name, channel.name}, type, flags)) formats.push_back({order.name, channel.name});
+  return formats;
+}
+
+std::array<char, 16> pack_texel(cl_image_format format, const void* colour) {
+  const ChannelOrder& order = *find_row(kOrders, format.image_channel_order);
+  const ChannelType& type = *find_row(kTypes, format.image_channel_data_type);
+  std::array<char, 16> texel{};
+  for (size_t i = 0; i < order.channels.size(); ++i) {
+    const size_t component = order.channels[i] - '0';
+    const int64_t bits =
+        encode(type, static_cast<const char*>(colour) + 4 * component, order.takes == Takes::Srgb && component < 3);
+    std::memcpy(&texel[i * type.bytes], &bits, type.bytes);
+  }
+  return texel;
+}
+
+}  // namespace heddle

@@ -1,0 +1,16 @@
+#pragma once
+#include "runtime/launch.h"
+
+/// The parts of a launch class that every device works out in the same way.
+namespace heddle {
+
+/// Sets dimensions, zero_offset and small_ids.
+void describe_range(const Range& range, protocol::LaunchClass& facts);
+
+/// Sets alias_sets from the bytes that each argument can reach.
+void describe_aliasing(const KernelLaunch& launch, protocol::LaunchClass& facts);
+
+/// Fixes the samplers and the image formats.
+void describe_images(const KernelLaunch& launch, protocol::LaunchClass& facts);
+
+}  // namespace heddle

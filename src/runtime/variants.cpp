@@ -1,0 +1,50 @@
+#include "runtime/variants.h"
+
+#include "runtime/diagnostics.h"
+#include "support/settings.h"
+
+namespace heddle {
+
+const protocol::LaunchClass& VariantTable::general_class() {
+  static const auto* facts = [] {
+    auto* general = new protocol::LaunchClass;
+    general->width = settings::kWidth.number();
+    general->checked = diagnostics.check;
+    return general;
+  }();
+  return *facts;
+}
+
+const LoadedKernel* VariantTable::find(const protocol::LaunchClass& facts) const {
+  const size_t count = count_.load(std::memory_order_acquire);
+  for (size_t i = 0; i < count; ++i)
+    if (variants_[i]->launch_class == facts) return variants_[i].get();
+  return count == kMostVariants && has_general_.load(std::memory_order_acquire) ? general_.get() : nullptr;
+}
+
+const LoadedKernel& VariantTable::add(const protocol::LaunchClass& facts, const Loader& load) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const LoadedKernel* found = find(facts)) return *found;
+    if (const size_t count = count_.load(); count < kMostVariants) {
+      variants_[count] = load(facts);
+      variants_[count]->launch_class = facts;
+      count_.store(count + 1, std::memory_order_release);
+      return *variants_[count];
+    }
+  }
+  return general(load);
+}
+
+const LoadedKernel& VariantTable::general(const Loader& load) {
+  if (has_general_.load(std::memory_order_acquire)) return *general_;
+  const std::lock_guard lock(mutex_);
+  if (!general_) {
+    general_ = load(general_class());
+    general_->launch_class = general_class();
+    has_general_.store(true, std::memory_order_release);
+  }
+  return *general_;
+}
+
+}  // namespace heddle
