@@ -21,7 +21,8 @@ Ref<const Operation> linear_copy(Location from, Location to, size_t size) {
 
 Extent checked_region(const size_t* region) {
   require(region, CL_INVALID_VALUE, "region is NULL");
-  require(region[0] && region[1] && region[2], CL_INVALID_VALUE, "region {} x {} x {} is empty", region[0], region[1], region[2]);
+  require(region[0] && region[1] && region[2], CL_INVALID_VALUE, "region {} x {} x {} is empty", region[0], region[1],
+          region[2]);
   return {region[0], region[1], region[2]};
 }
 
@@ -160,7 +161,8 @@ cl_int CL_API_CALL clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl
                                        size_t target_offset, size_t size, cl_uint num_events, const cl_event* wait_list,
                                        cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
-    enqueue.submit(CL_COMMAND_COPY_BUFFER, copy_buffer(enqueue.call, source, target, source_offset, target_offset, size));
+    enqueue.submit(CL_COMMAND_COPY_BUFFER,
+                   copy_buffer(enqueue.call, source, target, source_offset, target_offset, size));
   });
 }
 

@@ -15,8 +15,8 @@ namespace heddle::api {
 template <class T>
 T* try_unwrap(typename T::ApiHandle handle) {
   auto* header = reinterpret_cast<Handle*>(handle);
-  const bool valid = header && header->dispatch == dispatch_table && header->state == Handle::kAlive &&
-                     header->kind == T::kKind;
+  const bool valid =
+      header && header->dispatch == dispatch_table && header->state == Handle::kAlive && header->kind == T::kKind;
   return valid ? static_cast<T*>(header) : nullptr;
 }
 
@@ -103,7 +103,8 @@ auto api_create(const char* name, cl_int* errcode_ret, Body body) noexcept {
 /// The last three parameters of a query.
 class InfoWriter {
  public:
-  InfoWriter(size_t capacity, void* value, size_t* size_ret) : capacity_(capacity), value_(value), size_ret_(size_ret) {}
+  InfoWriter(size_t capacity, void* value, size_t* size_ret)
+      : capacity_(capacity), value_(value), size_ret_(size_ret) {}
 
   template <class T>
   void write(std::type_identity_t<T> value) {

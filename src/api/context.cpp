@@ -14,7 +14,8 @@ std::vector<cl_context_properties> checked_properties(Call& call, const cl_conte
     if (properties[i] == CL_CONTEXT_PLATFORM) {
       call.unwrap<Platform>(reinterpret_cast<cl_platform_id>(value));
     } else {
-      require(properties[i] == CL_CONTEXT_INTEROP_USER_SYNC, CL_INVALID_PROPERTY, "property {:#x} is not supported", properties[i]);
+      require(properties[i] == CL_CONTEXT_INTEROP_USER_SYNC, CL_INVALID_PROPERTY, "property {:#x} is not supported",
+              properties[i]);
       require(value == CL_TRUE || value == CL_FALSE, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is {}", value);
     }
   }
@@ -55,7 +56,8 @@ cl_context CL_API_CALL clCreateContextFromType(const cl_context_properties* prop
     std::vector<cl_context_properties> kept = checked_properties(call, properties);
     require(notify || !user_data, CL_INVALID_VALUE, "user_data is given without pfn_notify");
     const std::vector<Device*> found = devices_of_type(type);
-    return hand_over(make<Context>(std::vector<Ref<Device>>(found.begin(), found.end()), std::move(kept), notify, user_data));
+    return hand_over(
+        make<Context>(std::vector<Ref<Device>>(found.begin(), found.end()), std::move(kept), notify, user_data));
   });
 }
 
@@ -67,7 +69,8 @@ cl_int CL_API_CALL clReleaseContext(cl_context handle) {
   return api_call(__func__, [&](Call& call) { call.release<Context>(handle); });
 }
 
-cl_int CL_API_CALL clGetContextInfo(cl_context handle, cl_context_info name, size_t size, void* value, size_t* size_ret) {
+cl_int CL_API_CALL clGetContextInfo(cl_context handle, cl_context_info name, size_t size, void* value,
+                                    size_t* size_ret) {
   return api_call(__func__, [&](Call& call) { query(call.unwrap<Context>(handle), name, {size, value, size_ret}); });
 }
 

@@ -11,8 +11,8 @@ using namespace heddle::api;
 
 namespace {
 
-constexpr cl_device_fp_config kIeee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |
-                                      CL_FP_ROUND_TO_INF | CL_FP_FMA;
+constexpr cl_device_fp_config kIeee =
+    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
 
 /// Clients key their caches of binaries on it.
 std::string driver_version() { return format("{}.{}", HEDDLE_VERSION, protocol::kBinaryVersion); }
@@ -68,7 +68,9 @@ std::vector<cl_name_version> extensions(const Device& device) {
 }
 
 cl_device_atomic_capabilities atomic_capabilities(const Device& device) {
-  const auto with = [&](const char* feature, cl_bitfield bit) { return device.has_language_feature(feature) ? bit : 0; };
+  const auto with = [&](const char* feature, cl_bitfield bit) {
+    return device.has_language_feature(feature) ? bit : 0;
+  };
   return CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
          with("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
          with("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
@@ -140,7 +142,8 @@ void query_optional_feature(const Device& device, cl_device_info name, InfoWrite
   case CL_DEVICE_PIPE_MAX_PACKET_SIZE: return out.write<cl_uint>(pipes ? kMaxPipePacket : 0);
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     return out.write<cl_bitfield>(enqueue ? CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT : 0);
-  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return out.write<cl_command_queue_properties>(enqueue ? kHostQueueFlags : 0);
+  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
+    return out.write<cl_command_queue_properties>(enqueue ? kHostQueueFlags : 0);
   case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE: return out.write<cl_uint>(enqueue ? kPreferredDeviceQueue : 0);
   case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE: return out.write<cl_uint>(enqueue ? kMaxDeviceQueue : 0);
   case CL_DEVICE_MAX_ON_DEVICE_QUEUES: return out.write<cl_uint>(enqueue ? 16 : 0);
@@ -154,7 +157,8 @@ void query_optional_feature(const Device& device, cl_device_info name, InfoWrite
   case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return out.write<cl_bool>(has("__opencl_c_generic_address_space"));
   case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
   case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return out.write<size_t>(4 << 20);
-  case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return out.write<cl_device_atomic_capabilities>(atomic_capabilities(device));
+  case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
+    return out.write<cl_device_atomic_capabilities>(atomic_capabilities(device));
   case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
     return out.write<cl_device_atomic_capabilities>(atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
                                                     CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
@@ -164,7 +168,9 @@ void query_optional_feature(const Device& device, cl_device_info name, InfoWrite
   case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
     return out.write<cl_bitfield>(
         (has("__opencl_c_integer_dot_product_input_4x8bit") ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR : 0) |
-        (has("__opencl_c_integer_dot_product_input_4x8bit_packed") ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR : 0));
+        (has("__opencl_c_integer_dot_product_input_4x8bit_packed")
+             ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR
+             : 0));
   case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
   case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
     return out.write<cl_device_integer_dot_product_acceleration_properties_khr>({});
@@ -182,8 +188,7 @@ void query_language(const Device& device, cl_device_info name, InfoWriter& out) 
   // Later versions are listed below. This older query promises all that the version it names requires.
   case CL_DEVICE_OPENCL_C_VERSION: return out.write_text(has_all_of_2_0(device) ? "OpenCL C 2.0 " : "OpenCL C 1.2 ");
   case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return out.write_array<cl_name_version>(language_versions(device));
-  case CL_DEVICE_OPENCL_C_FEATURES:
-    return out.write_array<cl_name_version>(language_features(device));
+  case CL_DEVICE_OPENCL_C_FEATURES: return out.write_array<cl_name_version>(language_features(device));
   case CL_DEVICE_EXTENSIONS: return out.write_text(join_names(extensions(device)));
   case CL_DEVICE_EXTENSIONS_WITH_VERSION: return out.write_array<cl_name_version>(extensions(device));
   case CL_DEVICE_IL_VERSION: return out.write_text(il_text(device));
@@ -256,7 +261,8 @@ void query_limit(const Device& device, cl_device_info name, InfoWriter& out) {
 }
 
 void query(const Device& device, cl_device_info name, InfoWriter out) {
-  static constexpr cl_device_partition_property kSchemes[] = {CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS};
+  static constexpr cl_device_partition_property kSchemes[] = {CL_DEVICE_PARTITION_EQUALLY,
+                                                              CL_DEVICE_PARTITION_BY_COUNTS};
   const DeviceProperties& properties = device.properties();
   const bool divisible = device.can_partition() && properties.compute_units > 1;
   switch (name) {
@@ -283,13 +289,15 @@ void query(const Device& device, cl_device_info name, InfoWriter out) {
   case CL_DEVICE_HOST_UNIFIED_MEMORY: return out.write<cl_bool>(properties.uses_host_memory);
   case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return out.write<size_t>(1);
   case CL_DEVICE_EXECUTION_CAPABILITIES:
-    return out.write<cl_device_exec_capabilities>(CL_EXEC_KERNEL | (properties.kind == protocol::kCpu ? CL_EXEC_NATIVE_KERNEL : 0));
+    return out.write<cl_device_exec_capabilities>(CL_EXEC_KERNEL |
+                                                  (properties.kind == protocol::kCpu ? CL_EXEC_NATIVE_KERNEL : 0));
   case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return out.write<cl_command_queue_properties>(kHostQueueFlags);
   case CL_DEVICE_PARENT_DEVICE: return out.write<cl_device_id>(wrap(device.parent()));
   case CL_DEVICE_REFERENCE_COUNT: return out.write<cl_uint>(device.parent() ? device.reference_count() : 1);
   case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return out.write<cl_uint>(divisible ? properties.compute_units : 0);
   case CL_DEVICE_PARTITION_PROPERTIES:
-    return divisible ? out.write_array<cl_device_partition_property>(kSchemes) : out.write<cl_device_partition_property>(0);
+    return divisible ? out.write_array<cl_device_partition_property>(kSchemes)
+                     : out.write<cl_device_partition_property>(0);
   case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return out.write<cl_device_affinity_domain>(0);
   case CL_DEVICE_PARTITION_TYPE: return out.write_array<cl_device_partition_property>(device.partition());
   default: return query_limit(device, name, out);
@@ -298,6 +306,7 @@ void query(const Device& device, cl_device_info name, InfoWriter out) {
 
 }  // namespace
 
-cl_int CL_API_CALL clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t size, void* value, size_t* size_ret) {
+cl_int CL_API_CALL clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t size, void* value,
+                                   size_t* size_ret) {
   return api_call(__func__, [&](Call& call) { query(call.unwrap<Device>(handle), name, {size, value, size_ret}); });
 }

@@ -178,7 +178,8 @@ void* find_function(std::string_view name) {
       extension_function("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo),
       extension_function("clGetKernelSuggestedLocalWorkSizeKHR", clGetKernelSuggestedLocalWorkSizeKHR),
       extension_function("clGetKernelSuggestedLocalWorkSize", clGetKernelSuggestedLocalWorkSizeKHR)};
-  for (const auto& functions : {std::span<const ExtensionFunction>(promoted), command_buffer_functions(), unified_memory_functions()})
+  for (const auto& functions :
+       {std::span<const ExtensionFunction>(promoted), command_buffer_functions(), unified_memory_functions()})
     for (const ExtensionFunction& function : functions)
       if (function.name == name) return function.address;
   return nullptr;

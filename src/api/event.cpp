@@ -72,7 +72,8 @@ cl_int CL_API_CALL clWaitForEvents(cl_uint num_events, const cl_event* handles) 
       failure = event->status();
       if (Queue* queue = queue_of(*event)) queue->take_failure();
     }
-    require(failure == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event ended with status {}", failure);
+    require(failure == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event ended with status {}",
+            failure);
   });
 }
 
@@ -100,5 +101,6 @@ cl_int CL_API_CALL clGetEventInfo(cl_event handle, cl_event_info name, size_t si
 
 cl_int CL_API_CALL clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t size, void* value,
                                            size_t* size_ret) {
-  return api_call(__func__, [&](Call& call) { query_profile(call.unwrap<Event>(handle), name, {size, value, size_ret}); });
+  return api_call(__func__,
+                  [&](Call& call) { query_profile(call.unwrap<Event>(handle), name, {size, value, size_ret}); });
 }

@@ -28,7 +28,8 @@ Extent checked_extent(const cl_image_desc& description, cl_int empty_code) {
 }
 
 /// With the pitches of the description, or else with none to spare.
-ImageLayout layout_of(const cl_image_format& format, const Extent& extent, const cl_image_desc& description, cl_int code) {
+ImageLayout layout_of(const cl_image_format& format, const Extent& extent, const cl_image_desc& description,
+                      cl_int code) {
   ImageLayout layout{format, texel_size(format), extent};
   const uint64_t row = extent[0] * layout.texel_size;
   layout.row_pitch = description.image_row_pitch ? description.image_row_pitch : row;
@@ -40,12 +41,16 @@ ImageLayout layout_of(const cl_image_format& format, const Extent& extent, const
   require(layout.slice_pitch >= plane && layout.slice_pitch % layout.texel_size == 0, code,
           "slice pitch {} does not suit {} rows of {} bytes", layout.slice_pitch, extent[1], layout.row_pitch);
   require(multiply_sizes(layout.slice_pitch, extent[2]) <= PTRDIFF_MAX, code, "the pitches are too large");
+  // Kernels index the texels of a slice with 32 bits.
+  require(layout.row_pitch / layout.texel_size * extent[1] <= INT32_MAX, CL_INVALID_IMAGE_SIZE,
+          "with row pitch {}, a slice spans 2^31 texels or more", layout.row_pitch);
   return layout;
 }
 
 /// API spec, "Image Descriptor": an image over another may only see it with or without sRGB, or depth as red.
 bool is_view_of(cl_channel_order a, cl_channel_order b) {
-  constexpr std::pair<cl_channel_order, cl_channel_order> kPairs[] = {{CL_BGRA, CL_sBGRA}, {CL_RGBA, CL_sRGBA}, {CL_R, CL_DEPTH}};
+  constexpr std::pair<cl_channel_order, cl_channel_order> kPairs[] = {
+      {CL_BGRA, CL_sBGRA}, {CL_RGBA, CL_sRGBA}, {CL_R, CL_DEPTH}};
   return a == b || std::ranges::count(kPairs, std::pair{a, b}) || std::ranges::count(kPairs, std::pair{b, a});
 }
 
@@ -85,12 +90,15 @@ struct ImageRequest {
 Ref<Image> create_with_storage(Context& context, const ImageRequest& request, const Extent& extent) {
   const cl_image_desc& description = *request.description;
   const cl_mem_object_type type = description.image_type;
-  require(request.host_ptr || (description.image_row_pitch == 0 && (!has_slices(type) || description.image_slice_pitch == 0)),
+  require(request.host_ptr ||
+              (description.image_row_pitch == 0 && (!has_slices(type) || description.image_slice_pitch == 0)),
           request.shape_code, "a pitch is given without host_ptr");
   const ImageLayout given = layout_of(*request.format, extent, description, request.shape_code);
-  const ImageLayout own = request.flags & CL_MEM_USE_HOST_PTR ? given : layout_of(*request.format, extent, {type}, request.shape_code);
-  require(extent[0] * extent[1] * extent[2] * own.texel_size <= context.max_allocation(), CL_MEM_OBJECT_ALLOCATION_FAILURE,
-          "the image needs {} bytes, and the largest allocation is {}", own.bytes(), context.max_allocation());
+  const ImageLayout own =
+      request.flags & CL_MEM_USE_HOST_PTR ? given : layout_of(*request.format, extent, {type}, request.shape_code);
+  require(extent[0] * extent[1] * extent[2] * own.texel_size <= context.max_allocation(),
+          CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image needs {} bytes, and the largest allocation is {}", own.bytes(),
+          context.max_allocation());
   Ref<Image> image = make<Image>(context, type, request.flags, own, request.host_ptr);
   if (request.flags & CL_MEM_COPY_HOST_PTR) {
     const Location from{nullptr, reinterpret_cast<uint64_t>(request.host_ptr), given.row_pitch, given.slice_pitch};
@@ -108,11 +116,13 @@ cl_mem create_image(Call& call, ImageRequest request) {
   check_memory_flags(request.flags, request.host_ptr);
   require(request.format, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is NULL");
   const cl_image_format format = *request.format;
-  require(texel_size(format) > 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "channel order {:#x} and type {:#x} make no format",
-          format.image_channel_order, format.image_channel_data_type);
+  require(texel_size(format) > 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+          "channel order {:#x} and type {:#x} make no format", format.image_channel_order,
+          format.image_channel_data_type);
   require(request.description, CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL");
   const cl_image_desc& description = *request.description;
-  require(is_image_type(description.image_type), CL_INVALID_IMAGE_DESCRIPTOR, "image_type {:#x} is not valid", description.image_type);
+  require(is_image_type(description.image_type), CL_INVALID_IMAGE_DESCRIPTOR, "image_type {:#x} is not valid",
+          description.image_type);
   require(description.num_mip_levels == 0 && description.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR,
           "num_mip_levels and num_samples must be 0");
   const Extent extent = checked_extent(description, request.shape_code);
@@ -138,7 +148,8 @@ void query(const Image& image, cl_image_info name, InfoWriter out) {
   case CL_IMAGE_HEIGHT: return out.write<size_t>(has_rows(type) ? layout.extent[1] : 0);
   case CL_IMAGE_DEPTH: return out.write<size_t>(type == CL_MEM_OBJECT_IMAGE3D ? layout.extent[2] : 0);
   case CL_IMAGE_ARRAY_SIZE: return out.write<size_t>(is_array(type) ? layout.extent[2] : 0);
-  case CL_IMAGE_BUFFER: return out.write<cl_mem>(image.parent() && image.parent()->is_buffer() ? wrap(image.parent()) : nullptr);
+  case CL_IMAGE_BUFFER:
+    return out.write<cl_mem>(image.parent() && image.parent()->is_buffer() ? wrap(image.parent()) : nullptr);
   case CL_IMAGE_NUM_MIP_LEVELS:
   case CL_IMAGE_NUM_SAMPLES: return out.write<cl_uint>(0);
   default: refuse_query(name, "an image");

@@ -36,8 +36,10 @@ Location on_host(const Image& image, const Extent& bytes, const void* ptr, size_
   const bool layers_are_rows = image.type() == CL_MEM_OBJECT_IMAGE1D_ARRAY;
   const uint64_t plane = layers_are_rows ? row_pitch : multiply_sizes(row_pitch, bytes[1]);
   if (slice_pitch == 0 || !has_slices(image.type())) slice_pitch = plane;
-  require(slice_pitch >= plane, CL_INVALID_VALUE, "slice pitch {} is less than a slice of {} bytes", slice_pitch, plane);
-  require(multiply_sizes(slice_pitch, bytes[layers_are_rows ? 1 : 2]) <= PTRDIFF_MAX, CL_INVALID_VALUE, "the pitches are too large");
+  require(slice_pitch >= plane, CL_INVALID_VALUE, "slice pitch {} is less than a slice of {} bytes", slice_pitch,
+          plane);
+  require(multiply_sizes(slice_pitch, bytes[layers_are_rows ? 1 : 2]) <= PTRDIFF_MAX, CL_INVALID_VALUE,
+          "the pitches are too large");
   return {nullptr, reinterpret_cast<uint64_t>(ptr), layers_are_rows ? slice_pitch : row_pitch, slice_pitch};
 }
 
@@ -62,7 +64,8 @@ Ref<const Operation> api::copy_image(Call& call, cl_mem source, cl_mem target, c
   const Box to = box_in(target_image, target_origin, region);
   bool overlap = source == target;
   for (size_t axis = 0; axis < 3; ++axis)
-    overlap &= source_origin[axis] < target_origin[axis] + region[axis] && target_origin[axis] < source_origin[axis] + region[axis];
+    overlap &= source_origin[axis] < target_origin[axis] + region[axis] &&
+               target_origin[axis] < source_origin[axis] + region[axis];
   require(!overlap, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
   return make<Copy>(from.location, to.location, from.bytes);
 }
@@ -83,7 +86,8 @@ Ref<const Operation> api::copy_buffer_to_image(Call& call, cl_mem buffer_handle,
   return make<Copy>(in_buffer(buffer, image, offset, to.bytes), to.location, to.bytes);
 }
 
-Ref<const Operation> api::fill_image(Call& call, cl_mem handle, const void* colour, const size_t* origin, const size_t* region) {
+Ref<const Operation> api::fill_image(Call& call, cl_mem handle, const void* colour, const size_t* origin,
+                                     const size_t* region) {
   Image& image = unwrap_image(call, handle);
   require(colour, CL_INVALID_VALUE, "fill_color is NULL");
   const Box to = box_in(image, origin, region);
@@ -118,7 +122,8 @@ cl_int CL_API_CALL clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_
                                       const size_t* target_origin, const size_t* region, cl_uint num_events,
                                       const cl_event* wait_list, cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
-    enqueue.submit(CL_COMMAND_COPY_IMAGE, copy_image(enqueue.call, source, target, source_origin, target_origin, region));
+    enqueue.submit(CL_COMMAND_COPY_IMAGE,
+                   copy_image(enqueue.call, source, target, source_origin, target_origin, region));
   });
 }
 
@@ -126,7 +131,8 @@ cl_int CL_API_CALL clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem ima
                                               const size_t* region, size_t offset, cl_uint num_events,
                                               const cl_event* wait_list, cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
-    enqueue.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy_image_to_buffer(enqueue.call, image, buffer, origin, region, offset));
+    enqueue.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+                   copy_image_to_buffer(enqueue.call, image, buffer, origin, region, offset));
   });
 }
 
@@ -134,12 +140,14 @@ cl_int CL_API_CALL clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buf
                                               const size_t* origin, const size_t* region, cl_uint num_events,
                                               const cl_event* wait_list, cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
-    enqueue.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy_buffer_to_image(enqueue.call, buffer, image, offset, origin, region));
+    enqueue.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+                   copy_buffer_to_image(enqueue.call, buffer, image, offset, origin, region));
   });
 }
 
 cl_int CL_API_CALL clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin,
-                                      const size_t* region, cl_uint num_events, const cl_event* wait_list, cl_event* event) {
+                                      const size_t* region, cl_uint num_events, const cl_event* wait_list,
+                                      cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
     enqueue.submit(CL_COMMAND_FILL_IMAGE, fill_image(enqueue.call, image, colour, origin, region));
   });
@@ -147,7 +155,8 @@ cl_int CL_API_CALL clEnqueueFillImage(cl_command_queue queue, cl_mem image, cons
 
 void* CL_API_CALL clEnqueueMapImage(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_flags flags,
                                     const size_t* origin, const size_t* region, size_t* row_pitch, size_t* slice_pitch,
-                                    cl_uint num_events, const cl_event* wait_list, cl_event* event, cl_int* errcode_ret) {
+                                    cl_uint num_events, const cl_event* wait_list, cl_event* event,
+                                    cl_int* errcode_ret) {
   return api_create(__func__, errcode_ret, [&](Call& call) {
     Enqueue enqueue(call, {queue, num_events, wait_list, event});
     Image& image = unwrap_image(call, handle);
@@ -156,6 +165,7 @@ void* CL_API_CALL clEnqueueMapImage(cl_command_queue queue, cl_mem handle, cl_bo
     require(slice_pitch || !has_slices(image.type()), CL_INVALID_VALUE, "image_slice_pitch is NULL");
     *row_pitch = image.layout.row_pitch;
     if (slice_pitch) *slice_pitch = has_slices(image.type()) ? image.layout.slice_pitch : 0;
-    return map_range(enqueue, CL_COMMAND_MAP_IMAGE, image, box.location.offset, box.location.span(box.bytes), flags, blocking);
+    return map_range(enqueue, CL_COMMAND_MAP_IMAGE, image, box.location.offset, box.location.span(box.bytes), flags,
+                     blocking);
   });
 }

@@ -20,8 +20,8 @@ std::vector<Ref<Executable>> built_executables(const Program& program) {
 
 const ArgumentInfo& argument_at(const Kernel& kernel, cl_uint index) {
   const protocol::KernelInfo& info = kernel.info();
-  require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "arg_index is {}, but kernel '{}' has {} arguments", index,
-          info.name, info.arguments.size());
+  require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "arg_index is {}, but kernel '{}' has {} arguments",
+          index, info.name, info.arguments.size());
   return info.arguments[index];
 }
 
@@ -39,12 +39,15 @@ void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
   auto& memory = call.unwrap_in_context<Memory>(handle);
   cl_mem_object_type wanted = argument.kind == ArgumentKind::Pipe ? CL_MEM_OBJECT_PIPE : CL_MEM_OBJECT_BUFFER;
   if (argument.kind == ArgumentKind::Image) wanted = argument.image_type;
-  require(memory.type() == wanted, CL_INVALID_MEM_OBJECT, "argument {} ('{}') is of type {}, but the memory object's type is {:#x}",
-          index, argument.name, argument.type_name, memory.type());
+  require(memory.type() == wanted, CL_INVALID_MEM_OBJECT,
+          "argument {} ('{}') is of type {}, but the memory object's type is {:#x}", index, argument.name,
+          argument.type_name, memory.type());
   if (argument.kind == ArgumentKind::Image) {
-    const bool forbidden = (argument.access_qualifier == CL_KERNEL_ARG_ACCESS_READ_ONLY && memory.flags() & CL_MEM_WRITE_ONLY) ||
-                           (argument.access_qualifier == CL_KERNEL_ARG_ACCESS_WRITE_ONLY && memory.flags() & CL_MEM_READ_ONLY);
-    require(!forbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} ('{}') declares", index, argument.name);
+    const bool forbidden =
+        (argument.access_qualifier == CL_KERNEL_ARG_ACCESS_READ_ONLY && memory.flags() & CL_MEM_WRITE_ONLY) ||
+        (argument.access_qualifier == CL_KERNEL_ARG_ACCESS_WRITE_ONLY && memory.flags() & CL_MEM_READ_ONLY);
+    require(!forbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} ('{}') declares",
+            index, argument.name);
   }
   kernel.set_object(index, memory);
 }
@@ -52,12 +55,13 @@ void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
 void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const void* value) {
   const ArgumentInfo& argument = argument_at(kernel, index);
   if (argument.kind == ArgumentKind::Local) {
-    require(!value, CL_INVALID_ARG_VALUE, "argument {} ('{}') is local, so arg_value must be NULL", index, argument.name);
+    require(!value, CL_INVALID_ARG_VALUE, "argument {} ('{}') is local, so arg_value must be NULL", index,
+            argument.name);
     return kernel.set_local(index, size);
   }
   const size_t wanted = argument.kind == ArgumentKind::Value ? argument.size : sizeof(void*);
-  require(size == wanted, CL_INVALID_ARG_SIZE, "arg_size is {}, but argument {} ('{}', a {}) takes {} bytes", size, index,
-          argument.name, argument.type_name, wanted);
+  require(size == wanted, CL_INVALID_ARG_SIZE, "arg_size is {}, but argument {} ('{}', a {}) takes {} bytes", size,
+          index, argument.name, argument.type_name, wanted);
   switch (argument.kind) {
   case ArgumentKind::Value:
     require(value, CL_INVALID_ARG_VALUE, "arg_value is NULL for argument {} ('{}')", index, argument.name);
@@ -68,7 +72,8 @@ void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const 
   }
   case ArgumentKind::Queue: {
     auto& queue = call.unwrap_in_context<Queue>(handle_at<cl_command_queue>(value), CL_INVALID_DEVICE_QUEUE);
-    require(queue.is_on_device(), CL_INVALID_DEVICE_QUEUE, "argument {} ('{}') needs an on-device queue", index, argument.name);
+    require(queue.is_on_device(), CL_INVALID_DEVICE_QUEUE, "argument {} ('{}') needs an on-device queue", index,
+            argument.name);
     return kernel.set_object(index, queue);
   }
   default: return set_memory(call, kernel, index, handle_at<cl_mem>(value));
@@ -112,7 +117,8 @@ Extent required_size(const protocol::KernelInfo& info) {
   return {info.required_local_size[0], info.required_local_size[1], info.required_local_size[2]};
 }
 
-void query_group(const Kernel& kernel, const Kernel::Instance& instance, cl_kernel_work_group_info name, InfoWriter out) {
+void query_group(const Kernel& kernel, const Kernel::Instance& instance, cl_kernel_work_group_info name,
+                 InfoWriter out) {
   const protocol::KernelInfo& info = *instance.info;
   switch (name) {
   case CL_KERNEL_WORK_GROUP_SIZE: return out.write<size_t>(instance.executable->max_group_size(info));
@@ -135,7 +141,8 @@ uint64_t items_in(std::span<const std::byte> input) {
 }
 
 /// `room` is param_value_size, which says how many dimensions are wanted.
-void write_size_for_count(const Kernel::Instance& instance, std::span<const std::byte> input, size_t room, InfoWriter& out) {
+void write_size_for_count(const Kernel::Instance& instance, std::span<const std::byte> input, size_t room,
+                          InfoWriter& out) {
   require(input.data() && input.size() == sizeof(size_t), CL_INVALID_VALUE, "input_value is not one size_t");
   const DeviceProperties& device = instance.executable->device().properties();
   const uint64_t count = items_in(input);
@@ -162,14 +169,16 @@ cl_kernel CL_API_CALL clCreateKernel(cl_program handle, const char* name, cl_int
   });
 }
 
-cl_int CL_API_CALL clCreateKernelsInProgram(cl_program handle, cl_uint num_kernels, cl_kernel* out, cl_uint* num_kernels_ret) {
+cl_int CL_API_CALL clCreateKernelsInProgram(cl_program handle, cl_uint num_kernels, cl_kernel* out,
+                                            cl_uint* num_kernels_ret) {
   return api_call(__func__, [&](Call& call) {
     auto& program = call.unwrap<Program>(handle);
     const std::vector<Ref<Executable>> built = built_executables(program);
     std::vector<Ref<Kernel>> kernels;
     for (const std::string& name : built.front()->kernel_names())
       if (Kernel::agree_on(built, name)) kernels.push_back(make<Kernel>(program, built, name));
-    require(!out || num_kernels >= kernels.size(), CL_INVALID_VALUE, "num_kernels is {}, but the program has {}", num_kernels, kernels.size());
+    require(!out || num_kernels >= kernels.size(), CL_INVALID_VALUE, "num_kernels is {}, but the program has {}",
+            num_kernels, kernels.size());
     if (out) std::ranges::transform(kernels, out, hand_over<Kernel>);
     if (num_kernels_ret) *num_kernels_ret = kernels.size();
   });
@@ -195,7 +204,8 @@ cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, con
   return api_call(__func__, [&](Call& call) {
     auto& kernel = call.unwrap<Kernel>(handle);
     const ArgumentInfo& argument = argument_at(kernel, index);
-    require(argument.kind == ArgumentKind::Buffer, CL_INVALID_ARG_VALUE, "argument {} ('{}') is not a global or constant pointer", index, argument.name);
+    require(argument.kind == ArgumentKind::Buffer, CL_INVALID_ARG_VALUE,
+            "argument {} ('{}') is not a global or constant pointer", index, argument.name);
     kernel.set_pointer(index, pointer);
   });
 }
@@ -207,12 +217,16 @@ cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info nam
     switch (name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
-      return require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE, "param_value is not a list of pointers");
+      return require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE,
+                     "param_value is not a list of pointers");
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
       require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "param_value is not a cl_bool");
-      return require(!*static_cast<const cl_bool*>(value) || std::ranges::any_of(kernel.context().devices(), [](const auto& device) {
-                       return device->properties().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
-                     }), CL_INVALID_OPERATION, "no device in the context has fine-grain system SVM");
+      return require(!*static_cast<const cl_bool*>(value) ||
+                         std::ranges::any_of(kernel.context().devices(),
+                                             [](const auto& device) {
+                                               return device->properties().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+                                             }),
+                     CL_INVALID_OPERATION, "no device in the context has fine-grain system SVM");
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
@@ -226,11 +240,13 @@ cl_int CL_API_CALL clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t
   return api_call(__func__, [&](Call& call) { query(call.unwrap<Kernel>(handle), name, {size, value, size_ret}); });
 }
 
-cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size, void* value, size_t* size_ret) {
+cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size,
+                                      void* value, size_t* size_ret) {
   return api_call(__func__, [&](Call& call) {
     const auto& kernel = call.unwrap<Kernel>(handle);
     const ArgumentInfo& argument = argument_at(kernel, index);
-    require(kernel.info().has_argument_names, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the SPIR-V module does not describe its arguments");
+    require(kernel.info().has_argument_names, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the SPIR-V module does not describe its arguments");
     query(argument, name, {size, value, size_ret});
   });
 }
@@ -244,7 +260,8 @@ cl_int CL_API_CALL clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id devic
 }
 
 cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_sub_group_info name,
-                                           size_t input_size, const void* input_value, size_t size, void* value, size_t* size_ret) {
+                                           size_t input_size, const void* input_value, size_t size, void* value,
+                                           size_t* size_ret) {
   return api_call(__func__, [&](Call& call) {
     const Kernel::Instance& instance = instance_on(call, call.unwrap<Kernel>(handle), device);
     const uint64_t width = instance.executable->device().properties().sub_group_size;
@@ -255,7 +272,8 @@ cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: items_in(input); return out.write<size_t>(width);
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return out.write<size_t>(sub_groups(items_in(input)));
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return write_size_for_count(instance, input, size, out);
-    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return out.write<size_t>(sub_groups(instance.executable->max_group_size(*instance.info)));
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS:
+      return out.write<size_t>(sub_groups(instance.executable->max_group_size(*instance.info)));
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return out.write<size_t>(0);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return out.write<size_t>(instance.info->required_sub_group_size);
     default: refuse_query(name, "a kernel's sub-groups");

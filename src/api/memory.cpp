@@ -27,7 +27,8 @@ cl_mem create_buffer(Call& call, cl_context handle, const cl_mem_properties* pro
               "{} bytes reach past the end of the shared allocation at host_ptr", size);
   const Ref<Memory> buffer = make<Memory>(context, CL_MEM_OBJECT_BUFFER, flags, size, host_ptr);
   buffer->properties = std::move(kept);
-  if (flags & CL_MEM_COPY_HOST_PTR) make<Copy>(Location::at(host_ptr), Location{buffer}, Extent{size, 1, 1})->run_on_host(UINT32_MAX);
+  if (flags & CL_MEM_COPY_HOST_PTR)
+    make<Copy>(Location::at(host_ptr), Location{buffer}, Extent{size, 1, 1})->run_on_host(UINT32_MAX);
   return hand_over(buffer);
 }
 
@@ -67,7 +68,8 @@ Ref<const Operation> movement(const Context& context, std::function<void()> move
 }  // namespace
 
 void api::check_memory_flags(cl_mem_flags flags, const void* host_ptr) {
-  require(!(flags & ~(kKernelAccess | kHostAccess | kHostPointer)), CL_INVALID_VALUE, "flags {:#x} has unknown bits", flags);
+  require(!(flags & ~(kKernelAccess | kHostAccess | kHostPointer)), CL_INVALID_VALUE, "flags {:#x} has unknown bits",
+          flags);
   require(std::popcount(flags & kKernelAccess) <= 1 && std::popcount(flags & kHostAccess) <= 1, CL_INVALID_VALUE,
           "flags {:#x} gives more than one kind of access", flags);
   require(!(flags & CL_MEM_USE_HOST_PTR) || (flags & kHostPointer) == CL_MEM_USE_HOST_PTR, CL_INVALID_VALUE,
@@ -136,14 +138,17 @@ void* api::map_range(Enqueue& enqueue, cl_command_type type, Memory& memory, uin
   const Access write = discards ? Access::Overwrite : Access::Write;
   const Access access = writes ? write : Access::Read;
   const Ref<Memory> held(&memory);
-  enqueue.submit(type, movement(memory.context(), [held, offset, size, access] {
-                   held->storage().acquire(nullptr, held->offset() + offset, size, access);
-                 }), blocking);
+  enqueue.submit(
+      type,
+      movement(memory.context(), [held, offset, size,
+                                  access] { held->storage().acquire(nullptr, held->offset() + offset, size, access); }),
+      blocking);
   memory.add_mapping({memory.host() + offset, offset, size, writes});
   return memory.host() + offset;
 }
 
-cl_mem CL_API_CALL clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret) {
+cl_mem CL_API_CALL clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr,
+                                  cl_int* errcode_ret) {
   return api_create(__func__, errcode_ret,
                     [&](Call& call) { return create_buffer(call, context, nullptr, flags, size, host_ptr); });
 }
@@ -176,7 +181,8 @@ cl_mem CL_API_CALL clCreatePipe(cl_context handle, cl_mem_flags flags, cl_uint p
   return api_create(__func__, errcode_ret, [&](Call& call) {
     constexpr cl_mem_flags kPipeFlags = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
     auto& context = call.unwrap<Context>(handle);
-    require(std::ranges::any_of(context.devices(), [](const auto& each) { return each->has_language_feature("__opencl_c_pipes"); }),
+    require(std::ranges::any_of(context.devices(),
+                                [](const auto& each) { return each->has_language_feature("__opencl_c_pipes"); }),
             CL_INVALID_OPERATION, "no device in the context has pipes");
     require(!(flags & ~kPipeFlags), CL_INVALID_VALUE, "flags {:#x} is not valid for a pipe", flags);
     require(!properties || !*properties, CL_INVALID_VALUE, "a pipe has no properties");
@@ -208,7 +214,8 @@ cl_int CL_API_CALL clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t si
   return api_call(__func__, [&](Call& call) { query(call.unwrap<Memory>(handle), name, {size, value, size_ret}); });
 }
 
-cl_int CL_API_CALL clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK* notify)(cl_mem, void*), void* user_data) {
+cl_int CL_API_CALL clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK* notify)(cl_mem, void*),
+                                                    void* user_data) {
   return api_call(__func__, [&](Call& call) {
     auto& memory = call.unwrap<Memory>(handle);
     require(notify, CL_INVALID_VALUE, "pfn_notify is NULL");
@@ -237,7 +244,8 @@ cl_int CL_API_CALL clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint co
     require(handles && count > 0, CL_INVALID_VALUE, "no memory object is given");
     check_migration_flags(flags);
     std::vector<Ref<Memory>> objects;
-    for (cl_mem handle : std::span(handles, count)) objects.emplace_back(&enqueue.call.unwrap_in_context<Memory>(handle));
+    for (cl_mem handle : std::span(handles, count))
+      objects.emplace_back(&enqueue.call.unwrap_in_context<Memory>(handle));
     Device* device = flags & CL_MIGRATE_MEM_OBJECT_HOST ? nullptr : &enqueue.queue.device();
     const Access access = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? Access::Overwrite : Access::Read;
     enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, movement(enqueue.queue.context(), [objects, device, access] {

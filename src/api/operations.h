@@ -33,7 +33,8 @@ Ref<const Operation> copy_image_to_buffer(Call& call, cl_mem image, cl_mem buffe
                                           const size_t* region, size_t offset);
 Ref<const Operation> copy_buffer_to_image(Call& call, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
                                           const size_t* region);
-Ref<const Operation> fill_image(Call& call, cl_mem image, const void* colour, const size_t* origin, const size_t* region);
+Ref<const Operation> fill_image(Call& call, cl_mem image, const void* colour, const size_t* origin,
+                                const size_t* region);
 
 Ref<const Operation> copy_shared(void* target, const void* source, size_t size);
 Ref<const Operation> fill_shared(void* target, const void* pattern, size_t pattern_size, size_t size);

@@ -19,7 +19,8 @@ constexpr size_t kLargestInput = size_t{256} << 20;
 template <class Belongs>
 std::vector<Ref<Device>> chosen_devices(Call& call, cl_uint count, const cl_device_id* handles,
                                         const std::vector<Ref<Device>>& all, Belongs belongs) {
-  require((count == 0) == !handles, CL_INVALID_VALUE, "num_devices is {}, but device_list is {}NULL", count, handles ? "not " : "");
+  require((count == 0) == !handles, CL_INVALID_VALUE, "num_devices is {}, but device_list is {}NULL", count,
+          handles ? "not " : "");
   if (!handles) return all;
   std::vector<Ref<Device>> devices;
   for (cl_device_id handle : std::span(handles, count)) {
@@ -31,11 +32,13 @@ std::vector<Ref<Device>> chosen_devices(Call& call, cl_uint count, const cl_devi
 }
 
 std::vector<Ref<Device>> devices_in(Call& call, const Context& context, cl_uint count, const cl_device_id* handles) {
-  return chosen_devices(call, count, handles, context.devices(), [&](const Device& each) { return context.contains(each); });
+  return chosen_devices(call, count, handles, context.devices(),
+                        [&](const Device& each) { return context.contains(each); });
 }
 
 std::vector<Ref<Device>> devices_in(Call& call, const Program& program, cl_uint count, const cl_device_id* handles) {
-  return chosen_devices(call, count, handles, program.devices(), [&](const Device& each) { return program.has_device(each); });
+  return chosen_devices(call, count, handles, program.devices(),
+                        [&](const Device& each) { return program.has_device(each); });
 }
 
 void check_callback(Notify notify, const void* user_data) {
@@ -85,7 +88,9 @@ std::string joined_kernel_names(const Program& program) {
 }
 
 void query(const Program& program, cl_program_info name, InfoWriter out) {
-  const auto input_if = [&](Origin origin) { return program.origin() == origin ? std::string_view(program.input()) : ""; };
+  const auto input_if = [&](Origin origin) {
+    return program.origin() == origin ? std::string_view(program.input()) : "";
+  };
   switch (name) {
   case CL_PROGRAM_REFERENCE_COUNT: return out.write<cl_uint>(program.reference_count());
   case CL_PROGRAM_CONTEXT: return out.write<cl_context>(wrap(&program.context()));
@@ -118,7 +123,8 @@ void query(const Program::Build& build, cl_program_build_info name, InfoWriter o
   case CL_PROGRAM_BUILD_OPTIONS: return out.write_text(build.options);
   case CL_PROGRAM_BUILD_LOG: return out.write_text(build.log);
   case CL_PROGRAM_BINARY_TYPE: return out.write<cl_program_binary_type>(binary_type(build));
-  case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return out.write<size_t>(build.result ? build.result->module().global_bytes : 0);
+  case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+    return out.write<size_t>(build.result ? build.result->module().global_bytes : 0);
   default: refuse_query(name, "a build");
   }
 }
@@ -134,7 +140,8 @@ cl_program CL_API_CALL clCreateProgramWithSource(cl_context handle, cl_uint coun
     for (cl_uint i = 0; i < count; ++i) {
       require(strings[i], CL_INVALID_VALUE, "strings[{}] is NULL", i);
       const size_t length = lengths && lengths[i] ? lengths[i] : std::strlen(strings[i]);
-      require(length <= kLargestInput - source.size(), CL_OUT_OF_RESOURCES, "the source is past the limit of {} MiB", kLargestInput >> 20);
+      require(length <= kLargestInput - source.size(), CL_OUT_OF_RESOURCES, "the source is past the limit of {} MiB",
+              kLargestInput >> 20);
       // Programs often count the closing NUL in.
       const std::string_view part(strings[i], length);
       source += part.substr(0, part.find_last_not_of('\0') + 1);
@@ -148,16 +155,19 @@ cl_program CL_API_CALL clCreateProgramWithIL(cl_context handle, const void* il, 
     auto& context = call.unwrap<Context>(handle);
     require(compiler_available(), CL_INVALID_OPERATION, "SPIR-V needs heddle-compiler, which is not installed");
     require(il && length > 0, CL_INVALID_VALUE, "no module is given");
-    require(length <= kLargestInput, CL_OUT_OF_RESOURCES, "the module is past the limit of {} MiB", kLargestInput >> 20);
-    const Ref<Program> program = make<Program>(context, Origin::SpirV, context.devices(), std::string(static_cast<const char*>(il), length));
+    require(length <= kLargestInput, CL_OUT_OF_RESOURCES, "the module is past the limit of {} MiB",
+            kLargestInput >> 20);
+    const Ref<Program> program =
+        make<Program>(context, Origin::SpirV, context.devices(), std::string(static_cast<const char*>(il), length));
     program->inspect_spirv();
     return hand_over(program);
   });
 }
 
-cl_program CL_API_CALL clCreateProgramWithBinary(cl_context handle, cl_uint num_devices, const cl_device_id* device_list,
-                                                 const size_t* lengths, const unsigned char** binaries,
-                                                 cl_int* binary_status, cl_int* errcode_ret) {
+cl_program CL_API_CALL clCreateProgramWithBinary(cl_context handle, cl_uint num_devices,
+                                                 const cl_device_id* device_list, const size_t* lengths,
+                                                 const unsigned char** binaries, cl_int* binary_status,
+                                                 cl_int* errcode_ret) {
   return api_create(__func__, errcode_ret, [&](Call& call) {
     auto& context = call.unwrap<Context>(handle);
     require(device_list && num_devices > 0, CL_INVALID_VALUE, "no device is given");
@@ -241,7 +251,8 @@ cl_int CL_API_CALL clCompileProgram(cl_program handle, cl_uint num_devices, cons
       if (std::ranges::find(headers, header_names[i], &protocol::Header::name) == headers.end())
         headers.push_back({header_names[i], header.input()});
     }
-    build_then_notify(program, notify, user_data, [&] { program.compile(devices, options ? options : "", std::move(headers)); });
+    build_then_notify(program, notify, user_data,
+                      [&] { program.compile(devices, options ? options : "", std::move(headers)); });
   });
 }
 
@@ -268,7 +279,8 @@ cl_program CL_API_CALL clLinkProgram(cl_context handle, cl_uint num_devices, con
   return nullptr;
 }
 
-cl_int CL_API_CALL clGetProgramInfo(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_ret) {
+cl_int CL_API_CALL clGetProgramInfo(cl_program handle, cl_program_info name, size_t size, void* value,
+                                    size_t* size_ret) {
   return api_call(__func__, [&](Call& call) { query(call.unwrap<Program>(handle), name, {size, value, size_ret}); });
 }
 

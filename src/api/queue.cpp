@@ -40,7 +40,8 @@ void query(const Queue& queue, cl_command_queue_info name, InfoWriter out) {
   case CL_QUEUE_REFERENCE_COUNT: return out.write<cl_uint>(queue.reference_count());
   case CL_QUEUE_PROPERTIES: return out.write<cl_command_queue_properties>(queue.flags());
   case CL_QUEUE_PROPERTIES_ARRAY: return out.write_array<cl_queue_properties>(queue.properties);
-  case CL_QUEUE_DEVICE_DEFAULT: return out.write<cl_command_queue>(wrap(queue.context().default_queue(queue.device()).get()));
+  case CL_QUEUE_DEVICE_DEFAULT:
+    return out.write<cl_command_queue>(wrap(queue.context().default_queue(queue.device()).get()));
   case CL_QUEUE_SIZE:
     require(queue.is_on_device(), CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
     return out.write<cl_uint>(queue.on_device_size);
@@ -66,7 +67,8 @@ Enqueue::Enqueue(Call& call, const EnqueueParameters& parameters)
 }
 
 void Enqueue::submit(cl_command_type type, Ref<const Operation> operation, bool blocking) {
-  const Ref<Command> command = queue.enqueue(type, std::move(operation), {wait_list_.data(), wait_list_.size()}, blocking);
+  const Ref<Command> command =
+      queue.enqueue(type, std::move(operation), {wait_list_.data(), wait_list_.size()}, blocking);
   if (blocking) {
     const cl_int failure = queue.take_failure();
     require(command->status() == CL_COMPLETE, command->status(), "the command, or an event that it waited for, failed");
@@ -103,7 +105,8 @@ cl_command_queue CL_API_CALL clCreateCommandQueueWithProperties(cl_context conte
     const bool on_device = flags & CL_QUEUE_ON_DEVICE;
     require(on_device || (size == 0 && !(flags & CL_QUEUE_ON_DEVICE_DEFAULT)), CL_INVALID_VALUE,
             "CL_QUEUE_SIZE and CL_QUEUE_ON_DEVICE_DEFAULT need CL_QUEUE_ON_DEVICE");
-    const Ref<Queue> queue = on_device ? create_on_device(context, device, flags, size) : make<Queue>(context, device, flags);
+    const Ref<Queue> queue =
+        on_device ? create_on_device(context, device, flags, size) : make<Queue>(context, device, flags);
     if (queue->properties.empty()) queue->properties = std::move(properties);
     return hand_over(queue);
   });
@@ -114,8 +117,8 @@ cl_int CL_API_CALL clSetDefaultDeviceCommandQueue(cl_context context_handle, cl_
   return api_call(__func__, [&](Call& call) {
     auto& context = call.unwrap<Context>(context_handle);
     const Device& device = unwrap_device_of(call, context, device_handle);
-    require(device.has_language_feature("__opencl_c_device_enqueue"), CL_INVALID_OPERATION, "{} has no on-device queues",
-            device.properties().name);
+    require(device.has_language_feature("__opencl_c_device_enqueue"), CL_INVALID_OPERATION,
+            "{} has no on-device queues", device.properties().name);
     auto& queue = call.unwrap<Queue>(queue_handle);
     require(queue.is_on_device() && &queue.device() == &device && &queue.context() == &context,
             CL_INVALID_COMMAND_QUEUE, "the queue is not an on-device queue of this device and context");

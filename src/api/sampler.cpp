@@ -10,7 +10,8 @@ Ref<Sampler> create_sampler(Context& context, uint64_t normalized, uint64_t addr
   require(normalized == CL_TRUE || normalized == CL_FALSE, CL_INVALID_VALUE, "normalized_coords is {}", normalized);
   require(addressing >= CL_ADDRESS_NONE && addressing <= CL_ADDRESS_MIRRORED_REPEAT, CL_INVALID_VALUE,
           "addressing mode {:#x} is not valid", addressing);
-  require(filter == CL_FILTER_NEAREST || filter == CL_FILTER_LINEAR, CL_INVALID_VALUE, "filter mode {:#x} is not valid", filter);
+  require(filter == CL_FILTER_NEAREST || filter == CL_FILTER_LINEAR, CL_INVALID_VALUE, "filter mode {:#x} is not valid",
+          filter);
   return make<Sampler>(context, normalized, addressing, filter);
 }
 
@@ -35,7 +36,8 @@ cl_sampler CL_API_CALL clCreateSampler(cl_context context, cl_bool normalized, c
   });
 }
 
-cl_sampler CL_API_CALL clCreateSamplerWithProperties(cl_context handle, const cl_sampler_properties* list, cl_int* errcode_ret) {
+cl_sampler CL_API_CALL clCreateSamplerWithProperties(cl_context handle, const cl_sampler_properties* list,
+                                                     cl_int* errcode_ret) {
   return api_create(__func__, errcode_ret, [&](Call& call) {
     auto& context = call.unwrap<Context>(handle);
     std::vector<cl_sampler_properties> properties = copy_properties(list, CL_INVALID_VALUE);
@@ -64,6 +66,7 @@ cl_int CL_API_CALL clReleaseSampler(cl_sampler handle) {
   return api_call(__func__, [&](Call& call) { call.release<Sampler>(handle); });
 }
 
-cl_int CL_API_CALL clGetSamplerInfo(cl_sampler handle, cl_sampler_info name, size_t size, void* value, size_t* size_ret) {
+cl_int CL_API_CALL clGetSamplerInfo(cl_sampler handle, cl_sampler_info name, size_t size, void* value,
+                                    size_t* size_ret) {
   return api_call(__func__, [&](Call& call) { query(call.unwrap<Sampler>(handle), name, {size, value, size_ret}); });
 }

@@ -28,12 +28,17 @@ void* CL_API_CALL clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t s
     auto& context = call.unwrap<Context>(handle);
     const bool fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
     const bool atomics = flags & CL_MEM_SVM_ATOMICS;
-    require(!(flags & ~(kAccess | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS)) && std::popcount(flags & kAccess) <= 1 && (fine || !atomics),
+    require(!(flags & ~(kAccess | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS)) &&
+                std::popcount(flags & kAccess) <= 1 && (fine || !atomics),
             CL_INVALID_VALUE, "flags {:#x} is not valid", flags);
-    const cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | (fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) | (atomics ? CL_DEVICE_SVM_ATOMICS : 0);
-    require(std::ranges::any_of(context.devices(), [&](const auto& device) { return (device->properties().svm & needed) == needed; }),
+    const cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                                              (fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+                                              (atomics ? CL_DEVICE_SVM_ATOMICS : 0);
+    require(std::ranges::any_of(context.devices(),
+                                [&](const auto& device) { return (device->properties().svm & needed) == needed; }),
             CL_INVALID_OPERATION, "no device in the context has this kind of SVM");
-    require(size > 0 && size <= context.max_allocation(), CL_INVALID_BUFFER_SIZE, "size is {}, not from 1 to {}", size, context.max_allocation());
+    require(size > 0 && size <= context.max_allocation(), CL_INVALID_BUFFER_SIZE, "size is {}, not from 1 to {}", size,
+            context.max_allocation());
     require(std::popcount(alignment) <= 1, CL_INVALID_VALUE, "alignment {} is not a power of two", alignment);
     void* memory = context.allocate_shared({.size = size, .flags = flags}, alignment);
     require(memory, CL_OUT_OF_RESOURCES, "there is no room for {} bytes", size);
@@ -44,7 +49,8 @@ void* CL_API_CALL clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t s
 void CL_API_CALL clSVMFree(cl_context handle, void* pointer) {
   api_call(__func__, [&](Call& call) {
     auto& context = call.unwrap<Context>(handle);
-    require(!pointer || context.free_shared(pointer), CL_INVALID_VALUE, "svm_pointer is not an allocation of this context");
+    require(!pointer || context.free_shared(pointer), CL_INVALID_VALUE,
+            "svm_pointer is not an allocation of this context");
   });
 }
 
@@ -52,9 +58,11 @@ cl_int CL_API_CALL clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void*
                                     void(CL_CALLBACK* free_function)(cl_command_queue, cl_uint, void*[], void*),
                                     void* user_data, cl_uint num_events, const cl_event* wait_list, cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
-    require((count == 0) == !pointers, CL_INVALID_VALUE, "num_svm_pointers is {}, but svm_pointers is {}NULL", count, pointers ? "not " : "");
+    require((count == 0) == !pointers, CL_INVALID_VALUE, "num_svm_pointers is {}, but svm_pointers is {}NULL", count,
+            pointers ? "not " : "");
     Context* context = &enqueue.queue.context();
-    enqueue.submit(CL_COMMAND_SVM_FREE, make<HostOperation>([=, list = std::vector(pointers, pointers + count)]() mutable {
+    enqueue.submit(CL_COMMAND_SVM_FREE,
+                   make<HostOperation>([=, list = std::vector(pointers, pointers + count)]() mutable {
                      if (free_function) return free_function(queue, count, list.data(), user_data);
                      for (void* pointer : list) context->free_shared(pointer);
                    }));
@@ -86,15 +94,17 @@ cl_int CL_API_CALL clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_
   });
 }
 
-cl_int CL_API_CALL clEnqueueSVMUnmap(cl_command_queue queue, void* pointer, cl_uint num_events, const cl_event* wait_list, cl_event* event) {
+cl_int CL_API_CALL clEnqueueSVMUnmap(cl_command_queue queue, void* pointer, cl_uint num_events,
+                                     const cl_event* wait_list, cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
     require(pointer, CL_INVALID_VALUE, "svm_ptr is NULL");
     enqueue.submit(CL_COMMAND_SVM_UNMAP, nullptr);
   });
 }
 
-cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
-                                          cl_mem_migration_flags flags, cl_uint num_events, const cl_event* wait_list, cl_event* event) {
+cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void** pointers,
+                                          const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events,
+                                          const cl_event* wait_list, cl_event* event) {
   return api_enqueue(__func__, {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
     require(pointers && count > 0, CL_INVALID_VALUE, "no pointer is given");
     check_migration_flags(flags);
@@ -102,7 +112,8 @@ cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count,
     for (cl_uint i = 0; i < count; ++i) {
       const auto* pointer = static_cast<const char*>(pointers[i]);
       const std::optional<SharedAllocation> allocation = enqueue.queue.context().find_shared(pointer);
-      require(allocation ? !sizes || add_sizes(pointer - allocation->base, sizes[i]) <= allocation->size : pointer && system,
+      require(allocation ? !sizes || add_sizes(pointer - allocation->base, sizes[i]) <= allocation->size
+                         : pointer && system,
               CL_INVALID_VALUE, "range {} is not inside an SVM allocation", i);
     }
     enqueue.submit(CL_COMMAND_SVM_MIGRATE_MEM, nullptr);

@@ -9,16 +9,21 @@
 namespace heddle::api {
 namespace {
 
-cl_mem_alloc_flags_intel allocation_flags(const cl_mem_properties_intel* list, cl_unified_shared_memory_type_intel type) {
-  constexpr cl_mem_alloc_flags_intel kPlacement = CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
+cl_mem_alloc_flags_intel allocation_flags(const cl_mem_properties_intel* list,
+                                          cl_unified_shared_memory_type_intel type) {
+  constexpr cl_mem_alloc_flags_intel kPlacement =
+      CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
   const std::vector<cl_mem_properties_intel> properties = copy_properties(list, CL_INVALID_PROPERTY);
   cl_mem_alloc_flags_intel flags = 0;
   for (size_t i = 0; i + 1 < properties.size(); i += 2) {
-    require(properties[i] == CL_MEM_ALLOC_FLAGS_INTEL, CL_INVALID_PROPERTY, "property {:#x} is not supported", properties[i]);
+    require(properties[i] == CL_MEM_ALLOC_FLAGS_INTEL, CL_INVALID_PROPERTY, "property {:#x} is not supported",
+            properties[i]);
     flags = properties[i + 1];
   }
-  const cl_mem_alloc_flags_intel allowed = CL_MEM_ALLOC_WRITE_COMBINED_INTEL | (type == CL_MEM_TYPE_SHARED_INTEL ? kPlacement : 0);
-  require(!(flags & ~allowed) && (flags & kPlacement) != kPlacement, CL_INVALID_PROPERTY, "allocation flags {:#x} are not valid", flags);
+  const cl_mem_alloc_flags_intel allowed =
+      CL_MEM_ALLOC_WRITE_COMBINED_INTEL | (type == CL_MEM_TYPE_SHARED_INTEL ? kPlacement : 0);
+  require(!(flags & ~allowed) && (flags & kPlacement) != kPlacement, CL_INVALID_PROPERTY,
+          "allocation flags {:#x} are not valid", flags);
   return flags;
 }
 
@@ -32,7 +37,8 @@ void* allocate(Call& call, cl_context handle, cl_device_id device_handle, cl_uni
           "the device has no unified shared memory");
   require(std::popcount(alignment) <= 1, CL_INVALID_VALUE, "alignment {} is not a power of two", alignment);
   const cl_mem_alloc_flags_intel flags = allocation_flags(properties, type);
-  require(size > 0 && size <= context.max_allocation(), CL_INVALID_BUFFER_SIZE, "size is {}, not from 1 to {}", size, context.max_allocation());
+  require(size > 0 && size <= context.max_allocation(), CL_INVALID_BUFFER_SIZE, "size is {}, not from 1 to {}", size,
+          context.max_allocation());
   void* memory = context.allocate_shared({nullptr, size, type, flags, device}, alignment);
   require(memory, CL_OUT_OF_RESOURCES, "there is no room for {} bytes", size);
   return memory;
@@ -53,7 +59,8 @@ void query(const SharedAllocation& allocation, cl_mem_info_intel name, InfoWrite
   }
 }
 
-void* CL_API_CALL host_alloc(cl_context context, const cl_mem_properties_intel* properties, size_t size, cl_uint alignment, cl_int* errcode_ret) {
+void* CL_API_CALL host_alloc(cl_context context, const cl_mem_properties_intel* properties, size_t size,
+                             cl_uint alignment, cl_int* errcode_ret) {
   return api_create("clHostMemAllocINTEL", errcode_ret, [&](Call& call) {
     return allocate(call, context, nullptr, CL_MEM_TYPE_HOST_INTEL, properties, size, alignment);
   });
@@ -85,15 +92,17 @@ cl_int CL_API_CALL free_when_idle(cl_context handle, void* pointer) {
   });
 }
 
-cl_int CL_API_CALL get_info(cl_context context, const void* pointer, cl_mem_info_intel name, size_t size, void* value, size_t* size_ret) {
+cl_int CL_API_CALL get_info(cl_context context, const void* pointer, cl_mem_info_intel name, size_t size, void* value,
+                            size_t* size_ret) {
   return api_call("clGetMemAllocInfoINTEL", [&](Call& call) {
     const std::optional<SharedAllocation> found = call.unwrap<Context>(context).find_shared(pointer);
-    query(found && found->type != CL_MEM_TYPE_UNKNOWN_INTEL ? *found : SharedAllocation(), name, {size, value, size_ret});
+    query(found && found->type != CL_MEM_TYPE_UNKNOWN_INTEL ? *found : SharedAllocation(), name,
+          {size, value, size_ret});
   });
 }
 
-cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* target, const void* pattern, size_t pattern_size, size_t size,
-                                cl_uint num_events, const cl_event* wait_list, cl_event* event) {
+cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* target, const void* pattern, size_t pattern_size,
+                                size_t size, cl_uint num_events, const cl_event* wait_list, cl_event* event) {
   return api_enqueue("clEnqueueMemFillINTEL", {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
     enqueue.submit(CL_COMMAND_MEMFILL_INTEL, fill_shared(target, pattern, pattern_size, size));
   });
@@ -112,8 +121,9 @@ cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* 
   });
 }
 
-cl_int CL_API_CALL enqueue_migrate(cl_command_queue queue, const void* pointer, size_t /*size*/, cl_mem_migration_flags flags,
-                                   cl_uint num_events, const cl_event* wait_list, cl_event* event) {
+cl_int CL_API_CALL enqueue_migrate(cl_command_queue queue, const void* pointer, size_t /*size*/,
+                                   cl_mem_migration_flags flags, cl_uint num_events, const cl_event* wait_list,
+                                   cl_event* event) {
   return api_enqueue("clEnqueueMigrateMemINTEL", {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
     require(pointer, CL_INVALID_VALUE, "ptr is NULL");
     check_migration_flags(flags);
@@ -121,8 +131,9 @@ cl_int CL_API_CALL enqueue_migrate(cl_command_queue queue, const void* pointer, 
   });
 }
 
-cl_int CL_API_CALL enqueue_advice(cl_command_queue queue, const void* pointer, size_t /*size*/, cl_mem_advice_intel advice,
-                                  cl_uint num_events, const cl_event* wait_list, cl_event* event) {
+cl_int CL_API_CALL enqueue_advice(cl_command_queue queue, const void* pointer, size_t /*size*/,
+                                  cl_mem_advice_intel advice, cl_uint num_events, const cl_event* wait_list,
+                                  cl_event* event) {
   return api_enqueue("clEnqueueMemAdviseINTEL", {queue, num_events, wait_list, event}, [&](Enqueue& enqueue) {
     require(pointer, CL_INVALID_VALUE, "ptr is NULL");
     require(advice == 0, CL_INVALID_VALUE, "advice {:#x} is not supported", advice);

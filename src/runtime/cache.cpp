@@ -110,7 +110,8 @@ void Cache::evict() const {
     if (!std::string_view(item->d_name).ends_with(kCacheSuffix) ||
         fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || status.st_size == 0)
       continue;
-    entries.push_back({std::max(status.st_atime, status.st_mtime), std::max<uint64_t>(status.st_size, 4096), item->d_name});
+    entries.push_back(
+        {std::max(status.st_atime, status.st_mtime), std::max<uint64_t>(status.st_size, 4096), item->d_name});
     total += entries.back().size;
   }
   std::ranges::sort(entries, {}, &Entry::used);

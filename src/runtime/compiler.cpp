@@ -67,7 +67,8 @@ Answer answer(const Hash& key, Request& request, Complete complete) {
       stored = response->status == protocol::Status::Ok && response->cacheable && cache.store(key, *response);
     }
   }
-  if (diagnostics.trace) trace::compilation(request.kernel.empty() ? "program" : "kernel " + request.kernel, begin, hit);
+  if (diagnostics.trace)
+    trace::compilation(request.kernel.empty() ? "program" : "kernel " + request.kernel, begin, hit);
   return {std::move(*response), stored ? cache.path_of(key) : ""};
 }
 

@@ -95,7 +95,8 @@ struct Child {
     pid_t reaped = 0;
     for (int tries = 0; tries < 200 && (reaped = waitpid(process, &status, WNOHANG)) == 0; ++tries) usleep(500);
     if (reaped <= 0) return "ended";
-    if (WIFSIGNALED(status)) return format("died of signal {} (SIG{})", WTERMSIG(status), signal_name(WTERMSIG(status)));
+    if (WIFSIGNALED(status))
+      return format("died of signal {} (SIG{})", WTERMSIG(status), signal_name(WTERMSIG(status)));
     return format("exited with status {}", WEXITSTATUS(status));
   }
 
@@ -219,11 +220,13 @@ protocol::Response ask_compiler(const protocol::Request& request) {
   }
   const std::string& path = installed_compiler().path;
   Child child;
-  if (const int error = spawn(path, child)) return failure(format("error: cannot start {}: {}\n", path, strerrordesc_np(error)));
+  if (const int error = spawn(path, child))
+    return failure(format("error: cannot start {}: {}\n", path, strerrordesc_np(error)));
   if (std::optional<protocol::Response> response = converse(child, message)) return std::move(*response);
-  return failure(format("error: the compiler {} before it answered. The program may be past a limit on nesting, "
-                        "macro expansion or memory; if not, this is a fault in Heddle.\n",
-                        child.dismiss()));
+  return failure(
+      format("error: the compiler {} before it answered. The program may be past a limit on nesting, "
+             "macro expansion or memory; if not, this is a fault in Heddle.\n",
+             child.dismiss()));
 }
 
 }  // namespace heddle

@@ -100,7 +100,8 @@ void report_failure(const Context* context, std::string_view where, const Error&
     const std::string message = format("{}: {}", where, error.describe());
     if (diagnostics.check) {
       // Programs probe for what is optional by asking and taking no for an answer.
-      const bool probe = error.code() == CL_DEVICE_NOT_FOUND || (where.starts_with("clGet") && error.code() == CL_INVALID_VALUE);
+      const bool probe =
+          error.code() == CL_DEVICE_NOT_FOUND || (where.starts_with("clGet") && error.code() == CL_INVALID_VALUE);
       const std::string text = format("heddle: {}: {}\n", probe ? "warning" : "error", message);
       probe ? report_check_warning(message, text) : report_check_error(message, text);
     } else if (diagnostics.log) {

@@ -14,7 +14,8 @@ namespace heddle {
 namespace {
 
 bool lists(std::span<const protocol::Feature> table, std::string_view name, protocol::DeviceKinds kind) {
-  return std::ranges::any_of(table, [&](const protocol::Feature& row) { return row.name == name && row.devices & kind; });
+  return std::ranges::any_of(table,
+                             [&](const protocol::Feature& row) { return row.name == name && row.devices & kind; });
 }
 
 }  // namespace
@@ -39,7 +40,8 @@ uint64_t Device::allocate(uint64_t /*size*/) {
 
 void* Device::allocate_shared(uint64_t size, uint64_t alignment) {
   void* memory = nullptr;
-  if (posix_memalign(&memory, std::max(alignment, protocol::kAlignment), size + HostMemory::kSlack) != 0) return nullptr;
+  if (posix_memalign(&memory, std::max(alignment, protocol::kAlignment), size + HostMemory::kSlack) != 0)
+    return nullptr;
   advise_huge_pages(memory, size);
   return memory;
 }

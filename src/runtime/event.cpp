@@ -27,11 +27,11 @@ void Event::call_back(cl_int status) {
   std::vector<Listener> due;
   {
     const std::lock_guard lock(lock_);
-    const auto later = std::ranges::stable_partition(callbacks_, [&](const Listener& each) { return each.trigger < status; });
-    due.assign(later.begin(), later.end());
-    callbacks_.erase(later.begin(), later.end());
+    for (const cl_int trigger : {CL_SUBMITTED, CL_RUNNING, CL_COMPLETE})
+      for (const Listener& each : callbacks_)
+        if (each.trigger == trigger && trigger >= status) due.push_back(each);
+    std::erase_if(callbacks_, [&](const Listener& each) { return each.trigger >= status; });
   }
-  std::ranges::stable_sort(due, std::greater(), &Listener::trigger);
   for (const Listener& each : due) each.callback(wrap(this), status < 0 ? status : each.trigger, each.data);
 }
 

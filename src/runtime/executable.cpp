@@ -70,7 +70,8 @@ Memory* Executable::globals() {
     const Ref<KernelLaunch> launch = make<KernelLaunch>(*this, *initialiser, Range());
     launch->globals = storage;
     launch->prepare(*device_);
-    const cl_int status = make<Queue>(*context_, *device_, 0)->enqueue(CL_COMMAND_NDRANGE_KERNEL, launch, {}, true)->status();
+    const cl_int status =
+        make<Queue>(*context_, *device_, 0)->enqueue(CL_COMMAND_NDRANGE_KERNEL, launch, {}, true)->status();
     require(status == CL_COMPLETE, CL_OUT_OF_RESOURCES, "the program's variables could not be initialised");
   }
   globals_ = storage;

@@ -43,8 +43,8 @@ Kernel::Kernel(Program& program, const std::vector<Ref<Executable>>& executables
     if (const protocol::KernelInfo* found = executable->find_kernel(name); found && !found->internal)
       instances_.push_back({executable, found});
   require(!instances_.empty(), CL_INVALID_KERNEL_NAME, "the program has no kernel named '{}'", name);
-  require(agree_on(executables, name),
-          CL_INVALID_KERNEL_DEFINITION, "kernel '{}' differs between the devices that the program is built for", name);
+  require(agree_on(executables, name), CL_INVALID_KERNEL_DEFINITION,
+          "kernel '{}' differs between the devices that the program is built for", name);
   slots_.resize(info().arguments.size());
   block_.resize(info().argument_bytes);
   ++program.kernel_count;
@@ -53,9 +53,9 @@ Kernel::Kernel(Program& program, const std::vector<Ref<Executable>>& executables
 bool Kernel::agree_on(const std::vector<Ref<Executable>>& executables, std::string_view name) {
   const protocol::KernelInfo* first = executables.front()->find_kernel(name);
   return first && std::all_of(executables.begin() + 1, executables.end(), [&](const Ref<Executable>& executable) {
-    const protocol::KernelInfo* other = executable->find_kernel(name);
-    return other && same_signature(*first, *other);
-  });
+           const protocol::KernelInfo* other = executable->find_kernel(name);
+           return other && same_signature(*first, *other);
+         });
 }
 
 Ref<Kernel> Kernel::clone() const {

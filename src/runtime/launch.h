@@ -17,7 +17,9 @@ struct Range {
   uint64_t items() const { return global[0] * global[1] * global[2]; }
   uint64_t group_items() const { return local[0] * local[1] * local[2]; }
   uint64_t groups(size_t axis) const { return global[axis] <= local[axis] ? 1 : (global[axis] - 1) / local[axis] + 1; }
-  bool is_uniform() const { return global[0] % local[0] == 0 && global[1] % local[1] == 0 && global[2] % local[2] == 0; }
+  bool is_uniform() const {
+    return global[0] % local[0] == 0 && global[1] % local[1] == 0 && global[2] % local[2] == 0;
+  }
 };
 
 /// A kernel with its arguments and its range.

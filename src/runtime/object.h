@@ -38,7 +38,7 @@ template <class T>
 class Ref {
  public:
   Ref() = default;
-  Ref(std::nullptr_t) {}                // NOLINT(google-explicit-constructor)
+  Ref(std::nullptr_t) {}                 // NOLINT(google-explicit-constructor)
   Ref(T* pointer) : pointer_(pointer) {  // NOLINT(google-explicit-constructor)
     if (pointer_) pointer_->add_reference();
   }

@@ -62,7 +62,8 @@ void Program::inspect_spirv() {
 void Program::set_spec_constant(uint32_t id, std::string_view value) {
   const std::lock_guard lock(mutex_);
   const auto declared = std::ranges::find(declared_constants_, id, &protocol::SpecConstant::id);
-  require(declared != declared_constants_.end(), CL_INVALID_SPEC_ID, "the module has no specialisation constant {}", id);
+  require(declared != declared_constants_.end(), CL_INVALID_SPEC_ID, "the module has no specialisation constant {}",
+          id);
   require(value.size() == declared->value.size(), CL_INVALID_VALUE, "spec_size is {}, but constant {} has {} bytes",
           value.size(), id, declared->value.size());
   constants_[id] = value;
@@ -83,7 +84,8 @@ void Program::run(std::span<const Ref<Device>> devices, const std::string& optio
   std::map<size_t, Build> chosen;
   {
     const std::lock_guard lock(mutex_);
-    require(kernel_count == 0, CL_INVALID_OPERATION, "{} kernel objects are attached to the program", kernel_count.load());
+    require(kernel_count == 0, CL_INVALID_OPERATION, "{} kernel objects are attached to the program",
+            kernel_count.load());
     for (const Ref<Device>& device : devices) {
       const size_t index = index_of(*device).value();
       require(builds_[index].status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION, "an earlier build has not finished");

@@ -34,7 +34,9 @@ class Queue final : public Object {
   void finish();
 
   /// The code of a command that failed by its own fault since the last call, or CL_SUCCESS.
-  cl_int take_failure() { return failure_.load(std::memory_order_relaxed) ? failure_.exchange(CL_SUCCESS) : CL_SUCCESS; }
+  cl_int take_failure() {
+    return failure_.load(std::memory_order_relaxed) ? failure_.exchange(CL_SUCCESS) : CL_SUCCESS;
+  }
 
   /// As given at creation, with the closing zero.
   std::vector<cl_queue_properties> properties;

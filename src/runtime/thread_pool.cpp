@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 #include "runtime/cores.h"
 

@@ -107,13 +107,13 @@ class ThreadPool {
   std::unique_ptr<Job[]> jobs_;
   Lane lanes_[kLanes];
 
-  alignas(64) std::atomic<uint32_t> jobs_used_{0};   ///< No job past this has ever been claimed.
-  alignas(64) std::atomic<uint32_t> signals_{0};     ///< Counts urgent work. Spinning workers poll it.
-  alignas(64) std::atomic<int> searching_{0};        ///< Workers that are awake and will look for work.
-  alignas(64) std::atomic<bool> watched_{false};     ///< A worker will look for lazy work soon.
-  std::atomic<bool> dozing_{false};                  ///< A worker holds the role of dozer.
-  std::atomic<bool> active_{false};                  ///< There has been lazy work since the dozer last looked.
-  alignas(64) SpinLock sleepers_lock_;               ///< Guards the two below. Taken only around a system call.
+  alignas(64) std::atomic<uint32_t> jobs_used_{0};  ///< No job past this has ever been claimed.
+  alignas(64) std::atomic<uint32_t> signals_{0};    ///< Counts urgent work. Spinning workers poll it.
+  alignas(64) std::atomic<int> searching_{0};       ///< Workers that are awake and will look for work.
+  alignas(64) std::atomic<bool> watched_{false};    ///< A worker will look for lazy work soon.
+  std::atomic<bool> dozing_{false};                 ///< A worker holds the role of dozer.
+  std::atomic<bool> active_{false};                 ///< There has been lazy work since the dozer last looked.
+  alignas(64) SpinLock sleepers_lock_;              ///< Guards the two below. Taken only around a system call.
   std::vector<Worker*> sleepers_;
   uint32_t started_ = 0;
 };

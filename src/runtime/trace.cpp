@@ -161,7 +161,9 @@ std::string escaped(std::string_view text) {
   return out;
 }
 
-std::string thousandths(uint64_t value) { return format("{}.{}", value / 1000, format("{}", 1000 + value % 1000).substr(1)); }
+std::string thousandths(uint64_t value) {
+  return format("{}.{}", value / 1000, format("{}", 1000 + value % 1000).substr(1));
+}
 std::string timestamp(uint64_t time) { return thousandths(time - std::min(time, current->origin)); }
 std::string milliseconds(uint64_t time) { return thousandths(time / 1000) + " ms"; }
 
@@ -204,7 +206,8 @@ void write_host(JsonWriter& out) {
   out.name("process", kHostProcess, 0, "Host");
   for (const ThreadLog& log : current->threads) {
     for (const CallRecord& call : log.calls)
-      out.slice(call.name, "api", kHostProcess, log.thread, call.begin, call.end, format(R"("status":{})", call.status));
+      out.slice(call.name, "api", kHostProcess, log.thread, call.begin, call.end,
+                format(R"("status":{})", call.status));
     for (const CompileRecord& build : log.compilations)
       out.slice(build.name, "build", kHostProcess, log.thread, build.begin, build.end,
                 format(R"("cached":{})", build.cached ? "true" : "false"));
@@ -232,7 +235,8 @@ void write_queues(JsonWriter& out) {
     auto track = std::ranges::find_if(own, [&](const Track& each) { return each.busy_until <= record.begin; });
     if (track == own.end()) {
       track = own.insert(track, {++track_count, 0});
-      out.name("thread", kQueueProcess, track_count, format("Queue {}: {}", record.queue, current->queues[record.queue]));
+      out.name("thread", kQueueProcess, track_count,
+               format("Queue {}: {}", record.queue, current->queues[record.queue]));
     }
     track->busy_until = record.end;
     places[record.id] = {track->number, record.begin};

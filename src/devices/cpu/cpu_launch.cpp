@@ -58,7 +58,8 @@ class Groups final : public SharedWork {
       const uint64_t start = measuring_ && &thread == owner_ ? now() : 0;
       uint64_t done = 0;
       for (uint64_t first = 0, end = 0; !failed_.load(std::memory_order_relaxed) && chunks.next(first, end);) {
-        if (const auto fault = thread.call(kernel_.entry(), description_, arguments_, first, end, arena, arena + local_bytes))
+        if (const auto fault =
+                thread.call(kernel_.entry(), description_, arguments_, first, end, arena, arena + local_bytes))
           throw explain(*fault, launch_.kernel.name);
         done += end - first;
       }
@@ -85,7 +86,7 @@ class PrintfBuffer {
  public:
   explicit PrintfBuffer(uint64_t capacity)
       : memory_(sizeof(protocol::PrintfHeader) + capacity),
-        header_(new(memory_.data()) protocol::PrintfHeader{0, static_cast<uint32_t>(capacity)}),
+        header_(new (memory_.data()) protocol::PrintfHeader{0, static_cast<uint32_t>(capacity)}),
         capacity_(capacity) {}
 
   void* address() const { return header_; }
@@ -108,13 +109,15 @@ class PrintfBuffer {
 void run_launch(const KernelLaunch& launch, Command& command) {
   Device& device = command.queue().device();
   alignas(protocol::kAlignment) char small_block[1024];
-  const HostMemory large_block = launch.arguments.size() > sizeof small_block ? HostMemory(launch.arguments.size()) : HostMemory();
+  const HostMemory large_block =
+      launch.arguments.size() > sizeof small_block ? HostMemory(launch.arguments.size()) : HostMemory();
   char* block = large_block.data() ? large_block.data() : small_block;
   launch.bind(device, block);
 
   protocol::Launch description = launch.describe(device);
   std::optional<PrintfBuffer> output;
-  if (launch.kernel.uses_printf) description.printf_buffer = output.emplace(device.properties().printf_buffer).address();
+  if (launch.kernel.uses_printf)
+    description.printf_buffer = output.emplace(device.properties().printf_buffer).address();
   try {
     Groups(launch, description, block).run(device.properties().compute_units);
   } catch (const Error&) {

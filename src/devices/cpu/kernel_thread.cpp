@@ -44,7 +44,7 @@ void pass_on(int number, siginfo_t* info, void* context) {
   sigset_t mask = action.sa_mask;
   if (!(action.sa_flags & SA_NODEFER)) sigaddset(&mask, number);
   pthread_sigmask(SIG_BLOCK, &mask, nullptr);
-  action.sa_flags & SA_SIGINFO ? action.sa_sigaction(number, info, context) : action.sa_handler(number);
+  action.sa_flags& SA_SIGINFO ? action.sa_sigaction(number, info, context) : action.sa_handler(number);
 }
 
 void on_fault(int number, siginfo_t* info, void* context) {
@@ -107,7 +107,8 @@ char* KernelThread::arena(size_t size) {
 }
 
 void KernelThread::trim() {
-  if (arena_size_ > kLargestKeptArena) munmap(std::exchange(arena_, nullptr), std::exchange(arena_size_, 0) + kArenaUnit);
+  if (arena_size_ > kLargestKeptArena)
+    munmap(std::exchange(arena_, nullptr), std::exchange(arena_size_, 0) + kArenaUnit);
 }
 
 std::optional<Fault> KernelThread::call(protocol::EntryPoint entry, const protocol::Launch& launch,

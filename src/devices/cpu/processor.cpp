@@ -56,7 +56,8 @@ Processor identify_processor() {
   const int level = x86_level();
   const Leaf basic(1);
   const Leaf extended(level >= 3 ? 7 : 0);
-  processor.fingerprint = format("{} {} {} {} {} {} {}", level, basic.a, basic.c, basic.d, extended.b, extended.c, extended.d);
+  processor.fingerprint =
+      format("{} {} {} {} {} {} {}", level, basic.a, basic.c, basic.d, extended.b, extended.c, extended.d);
   processor.vector_bytes = level == 4 ? 64 : level == 3 ? 32 : 16;
   processor.cache_bytes = last_level_cache();
   return processor;

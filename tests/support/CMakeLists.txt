@@ -1,0 +1,32 @@
+find_package(OpenCL REQUIRED)
+
+add_library(heddle_test_support STATIC opencl_test.cpp)
+target_include_directories(heddle_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(heddle_test_support PUBLIC OpenCL::OpenCL GTest::gtest GTest::gtest_main)
+
+# heddle_use_driver(TEST): makes a CTest test see only this build's driver, with a cache of its own.
+function(heddle_use_driver test)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_BINARY_DIR}/icd/
+               HEDDLE_CACHE_DIR=${CMAKE_BINARY_DIR}/test-cache)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT_MODIFICATION OCL_ICD_FILENAMES=unset:)
+endfunction()
+
+# heddle_add_opencl_test(NAME SOURCE... [GPU] [LABELS LABEL...]): a GoogleTest program on OpenClTest, as the target and
+# test NAME. With GPU it also runs as NAME-gpu, which is reported as skipped where there is no card.
+function(heddle_add_opencl_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "LABELS")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE heddle_test_support)
+  target_compile_options(${name} PRIVATE -O0) # Test bodies are slow to optimise and quick to run.
+  add_dependencies(${name} heddle_driver)
+  add_test(NAME ${name} COMMAND ${name})
+  heddle_use_driver(${name})
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}")
+  if(arg_GPU)
+    add_test(NAME ${name}-gpu COMMAND ${name})
+    heddle_use_driver(${name}-gpu)
+    set_property(TEST ${name}-gpu APPEND PROPERTY ENVIRONMENT HEDDLE_TEST_DEVICE=gpu)
+    set_tests_properties(${name}-gpu PROPERTIES LABELS "gpu;${arg_LABELS}" SKIP_REGULAR_EXPRESSION "there is no GPU")
+  endif()
+endfunction()
