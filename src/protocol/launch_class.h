@@ -30,13 +30,12 @@ struct LaunchClass {
   uint32_t width = 0;  ///< Work-items per step (CPU) or per thread (GPU). 0 lets the compiler choose.
   bool checked = false;
   bool small_buffers = false;  ///< Every buffer and image that the kernel can reach is at most 1 GiB.
-  bool aligned_buffers = false;  ///< Every buffer argument is a multiple of 16.
 
   bool operator==(const LaunchClass&) const = default;
   template <class Archive>
   void fields(Archive& archive) {
     archive(local_size, global_size, row_multiple, dimensions, zero_offset, small_ids, streaming, alias_sets, fixed,
-            width, checked, small_buffers, aligned_buffers);
+            width, checked, small_buffers);
   }
 };
 
