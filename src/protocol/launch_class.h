@@ -12,7 +12,9 @@ struct FixedArgument {
 
   bool operator==(const FixedArgument&) const = default;
   template <class Archive>
-  void fields(Archive& archive) { archive(index, value); }
+  void fields(Archive& archive) {
+    archive(index, value);
+  }
 };
 
 /// The facts about a launch that machine code may rely on. The default promises nothing: the general variant.
@@ -29,7 +31,7 @@ struct LaunchClass {
   std::vector<FixedArgument> fixed;
   uint32_t width = 0;  ///< Work-items per step (CPU) or per thread (GPU). 0 lets the compiler choose.
   bool checked = false;
-  bool small_buffers = false;  ///< Every buffer and image that the kernel can reach is at most 1 GiB.
+  bool small_buffers = false;  ///< Every buffer and image argument is at most 1 GiB.
 
   bool operator==(const LaunchClass&) const = default;
   template <class Archive>
@@ -50,7 +52,9 @@ struct KernelCode {
   /// variables and its private arrays.
   uint64_t scratch_bytes(uint64_t items) const { return fixed_bytes + item_bytes * ((items + 127) / 64 * 64); }
   template <class Archive>
-  void fields(Archive& archive) { archive(image, fixed_bytes, item_bytes, width); }
+  void fields(Archive& archive) {
+    archive(image, fixed_bytes, item_bytes, width);
+  }
 };
 
 }  // namespace heddle::protocol

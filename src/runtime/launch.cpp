@@ -42,6 +42,7 @@ protocol::Launch KernelLaunch::describe(Device& device) const {
     launch.group_count[axis] = range.groups(axis);
   }
   launch.dimensions = range.dimensions;
+  launch.local_bytes = local_argument_bytes;
   if (globals) launch.globals = reinterpret_cast<void*>(globals->acquire(&device, Access::Write));
   return launch;
 }

@@ -33,6 +33,13 @@ void describe_aliasing(const KernelLaunch& launch, protocol::LaunchClass& facts)
   }
 }
 
+void describe_sizes(const KernelLaunch& launch, protocol::LaunchClass& facts) {
+  constexpr uint64_t kSmallBuffer = uint64_t{1} << 30;
+  facts.small_buffers = std::ranges::all_of(launch.bindings, [](const KernelLaunch::Binding& binding) {
+    return binding.end != 0 && binding.end - binding.begin <= kSmallBuffer;
+  });
+}
+
 void describe_images(const KernelLaunch& launch, protocol::LaunchClass& facts) {
   for (const KernelLaunch::Binding& binding : launch.bindings)
     if (binding.memory && binding.memory->is_image())

@@ -10,6 +10,9 @@ void describe_range(const Range& range, protocol::LaunchClass& facts);
 /// Sets alias_sets from the bytes that each argument can reach.
 void describe_aliasing(const KernelLaunch& launch, protocol::LaunchClass& facts);
 
+/// Sets small_buffers.
+void describe_sizes(const KernelLaunch& launch, protocol::LaunchClass& facts);
+
 /// Fixes the samplers and the image formats.
 void describe_images(const KernelLaunch& launch, protocol::LaunchClass& facts);
 

@@ -16,7 +16,7 @@ uint fold(uint4 v) { return (v.x - v.y) ^ (v.z + 2 * v.w); }
 uint pick(uint4 v, uint i) { return ((uint*)&v)[i % 4]; }
 uint read(global const uint* in, uint i) { if (i < 1024) return in[i]; return 7; }
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-kernel void run(global const uint* in, global uint* out, global uint* totals, local uint* shared, uint n) {
+kernel void k(global const uint* in, global uint* out, global uint* totals, local uint* shared, uint n) {
   local uint own[512];
   uint id = get_global_linear_id(), me = get_local_linear_id();
   uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
@@ -309,7 +309,7 @@ class Generator {
                              [=](Group&) { return flow; }};
       Expression condition = random_condition(dice_, scope, true);
       // The same in all of the group, though no compiler can tell.
-      if (dice_.below(2)) condition.text += " && in[me] != ~in[me + get_global_offset(2) / 64]";
+      if (dice_.below(2)) condition.text += " && in[me] != ~in[me + n / 128]";
       if (dice_.below(2)) return branch(condition, sequence<Group>({jump}), sequence<Group>({}));
       [[fallthrough]];
     }

@@ -79,9 +79,9 @@ class Retyper : ValueMapTypeRemapper, ValueMaterializer {
       const AttributeSet set = attributes.getParamAttrs(i);
       for (const Attribute attribute : set)
         if (attribute.isTypeAttribute())
-          attributes = attributes.replaceAttributeTypeAtIndex(context, i + AttributeList::FirstArgIndex,
-                                                              attribute.getKindAsEnum(),
-                                                              remapType(attribute.getValueAsType()));
+          attributes =
+              attributes.replaceAttributeTypeAtIndex(context, i + AttributeList::FirstArgIndex,
+                                                     attribute.getKindAsEnum(), remapType(attribute.getValueAsType()));
     }
     return attributes;
   }
@@ -108,6 +108,7 @@ class Retyper : ValueMapTypeRemapper, ValueMaterializer {
     result->copyMetadata(function, 0);
     function->clearMetadata();
     result->takeName(function);
+    result->updateAfterNameChange();
     result->splice(result->begin(), function);
     for (auto [before, after] : zip(function->args(), result->args())) {
       after.takeName(&before);

@@ -1,4 +1,5 @@
-// Widens plain loads and stores: as whole vectors where neighbouring lanes touch neighbouring memory, else lane by lane.
+// Widens plain loads and stores: as whole vectors where neighbouring lanes touch neighbouring memory, else lane by
+// lane.
 #include <llvm/Analysis/VectorUtils.h>
 
 #include <numeric>
@@ -58,16 +59,26 @@ Values transpose(IRBuilderBase& builder, Values rows, unsigned lanes) {
 class AccessWidener {
  public:
   AccessWidener(WideValues& values, const AccessRun& run, const Mask& mask)
-      : values_(values), builder_(values.builder), unit_(values.context.unit), run_(run), mask_(mask),
-        leader_(*run.leader), pointer_(getLoadStorePointerOperand(&leader_)), stores_(isa<StoreInst>(leader_)),
-        size_(element_size(leader_)), count_(run.members.size()), lanes_(values.block.lanes),
+      : values_(values),
+        builder_(values.builder),
+        unit_(values.context.unit),
+        run_(run),
+        mask_(mask),
+        leader_(*run.leader),
+        pointer_(getLoadStorePointerOperand(&leader_)),
+        stores_(isa<StoreInst>(leader_)),
+        size_(element_size(leader_)),
+        count_(run.members.size()),
+        lanes_(values.block.lanes),
         to_start_(-(find(run.members, &leader_) - run.members.begin()) * static_cast<int64_t>(size_)),
-        element_(getLoadStoreType(&leader_)), space_(tagged_space(leader_)) {
+        element_(getLoadStoreType(&leader_)),
+        space_(tagged_space(leader_)) {
     for (const Instruction* member : run.members) {
       rows_ = std::max(rows_, values.rows_of(member));
       if (getLoadStoreType(member) != element_) element_ = builder_.getIntNTy(8 * size_);
     }
-    small_ = values.context.small_buffers || (space_ && space_ != kGlobal);
+    // An access with no tag goes through a pointer from memory, to an object of any size.
+    small_ = space_ && (space_ != kGlobal || values.context.small_buffers);
   }
 
   void run() {
@@ -108,23 +119,31 @@ class AccessWidener {
     }
     Values conditions;
     for (unsigned row = 0; row < rows_; ++row) {
-      const auto leaf = [&](Value* value) { return values_.shapes[value].is_exact() ? values_.scalar(value, row) : nullptr; };
+      const auto leaf = [&](Value* value) {
+        return values_.shapes[value].is_exact() ? values_.scalar(value, row) : nullptr;
+      };
       const auto shape_of = [&](const Value* value) { return likely.of(value); };
       ShapeTest test(builder_, values_.block.width(), leaf, shape_of);
       starts.push_back(test.add(pointer_, small_ && mask_.empty()).first);
       conditions.push_back(test.holds());
     }
-    return values_.choose(builder_.CreateFreeze(builder_.CreateAnd(conditions)),
-                          [&] { return emit_strided(starts, hope.stride); }, [&] { return emit_scattered(); }, true);
+    return values_.choose(
+        builder_.CreateFreeze(builder_.CreateAnd(conditions)), [&] { return emit_strided(starts, hope.stride); },
+        [&] { return emit_scattered(); }, true);
   }
 
   void remark(StringRef kind) {
-    values_.context.remarks.add(leader_, kind, space_ == kPrivate ? "work-items index this private array differently; use the same index in all"
-                                                                  : "neighbouring work-items are not at neighbouring addresses; make dimension 0 the innermost index");
+    values_.context.remarks.add(
+        leader_, kind,
+        space_ == kPrivate
+            ? "work-items index this private array differently; use the same index in all"
+            : "neighbouring work-items are not at neighbouring addresses; make dimension 0 the innermost index");
   }
 
   bool has_uniform_root() const { return values_.shapes[LinearAddress(pointer_).root].is_uniform(); }
-  bool is_dense(int64_t stride) const { return stride == size_ * count_ || (count_ == 1 && stride == -static_cast<int64_t>(size_)); }
+  bool is_dense(int64_t stride) const {
+    return stride == size_ * count_ || (count_ == 1 && stride == -static_cast<int64_t>(size_));
+  }
   Type* vector_type(unsigned length = 0) const { return FixedVectorType::get(element_, length ? length : lanes_); }
 
   /// Lanes that are on lie in one small object, so the low 32 bits of an offset say all. Lane 0 may be off and wrapped.
@@ -132,7 +151,8 @@ class AccessWidener {
     Value* start = values_.scalar(pointer_, row);
     if (!shape.wraps || mask_.empty()) return start;
     Value* root = values_.scalar(LinearAddress(pointer_).root, row);
-    Value* offset = builder_.CreateTrunc(builder_.CreatePtrDiff(builder_.getInt8Ty(), start, root), builder_.getInt32Ty());
+    Value* offset =
+        builder_.CreateTrunc(builder_.CreatePtrDiff(builder_.getInt8Ty(), start, root), builder_.getInt32Ty());
     return builder_.CreatePtrAdd(root, builder_.CreateSExt(offset, builder_.getInt64Ty()));
   }
 
@@ -152,22 +172,27 @@ class AccessWidener {
     if (stride != 0 && !is_dense(stride) && !short_spacing) remark(stores_ ? "scatter" : "gather");
     return for_each_part([&](unsigned part, const Values& stored, Value* mask) -> Values {
       const auto skipped = static_cast<uint64_t>(part % values_.block.columns) * lanes_;
-      Value* start = values_.advance(starts[part / values_.block.columns], static_cast<int64_t>(skipped * stride + to_start_));
+      Value* start =
+          values_.advance(starts[part / values_.block.columns], static_cast<int64_t>(skipped * stride + to_start_));
       if (count_ == 1 && spacing == 1) return contiguous(start, stored, mask);
       if (count_ == 1 && spacing == -1) return reversed(start, stored, mask);
       if (stride == 0 && !stores_) return broadcast(start);
       if (short_spacing && !mask && !transposes_better) return interleaved(start, spacing, stored);
       if (!mask && (stores_ || can_transpose()))
-        return by_lanes([&](unsigned lane) { return values_.advance(start, static_cast<int64_t>(static_cast<uint64_t>(stride) * lane)); }, stored);
+        return by_lanes(
+            [&](unsigned lane) {
+              return values_.advance(start, static_cast<int64_t>(static_cast<uint64_t>(stride) * lane));
+            },
+            stored);
       Type* index = isInt<24>(stride) ? builder_.getInt32Ty() : builder_.getInt64Ty();
-      return at_pointers(builder_.CreatePtrAdd(start, values_.sequence(index, 0, stride)),
-                         stored, mask);
+      return at_pointers(builder_.CreatePtrAdd(start, values_.sequence(index, 0, stride)), stored, mask);
     });
   }
 
   Values contiguous(Value* start, const Values& stored, Value* mask) {
     // Private memory is padded, and no other thread sees it.
-    if (mask && stores_ && space_ == kPrivate) return contiguous(start, {builder_.CreateSelect(mask, stored[0], load(vector_type(), start))}, nullptr);
+    if (mask && stores_ && space_ == kPrivate)
+      return contiguous(start, {builder_.CreateSelect(mask, stored[0], load(vector_type(), start))}, nullptr);
     if (!mask || space_ == kPrivate) {
       if (!stores_) return {load(vector_type(), start)};
       store(stored[0], start);
@@ -179,8 +204,9 @@ class AccessWidener {
       return {};
     }
     Value* bits = builder_.CreateBitCast(mask, builder_.getIntNTy(lanes_));
-    return values_.choose(builder_.CreateIsNull(builder_.CreateNot(bits)), [&] { return contiguous(start, stored, nullptr); },
-                          [&] { return copy_some(start, stored, builder_.CreateZExt(bits, builder_.getInt64Ty())); }, false);
+    return values_.choose(
+        builder_.CreateIsNull(builder_.CreateNot(bits)), [&] { return contiguous(start, stored, nullptr); },
+        [&] { return copy_some(start, stored, builder_.CreateZExt(bits, builder_.getInt64Ty())); }, false);
   }
 
   Values copy_some(Value* start, const Values& stored, Value* bits) {
@@ -188,8 +214,10 @@ class AccessWidener {
     if (stores_) builder_.CreateStore(stored[0], buffer);
     for_each_set_bit(values_, bits, [&](Value* lane) {
       Value *inside = builder_.CreateGEP(element_, buffer, lane), *outside = builder_.CreateGEP(element_, start, lane);
-      if (stores_) store(builder_.CreateLoad(element_, inside), outside);
-      else builder_.CreateStore(load(element_, outside), inside);
+      if (stores_)
+        store(builder_.CreateLoad(element_, inside), outside);
+      else
+        builder_.CreateStore(load(element_, outside), inside);
     });
     return stores_ ? Values() : Values{builder_.CreateLoad(vector_type(), buffer)};
   }
@@ -204,13 +232,15 @@ class AccessWidener {
 
   Values broadcast(Value* start) {
     Values loaded;
-    for (int64_t i = 0; i < count_; ++i) loaded.push_back(values_.splat(load(element_, values_.advance(start, i * size_))));
+    for (int64_t i = 0; i < count_; ++i)
+      loaded.push_back(values_.splat(load(element_, values_.advance(start, i * size_))));
     return loaded;
   }
 
   Values interleaved(Value* start, unsigned spacing, const Values& stored) {
     if (stores_) {
-      store(builder_.CreateShuffleVector(concatenateVectors(builder_, stored), createInterleaveMask(lanes_, count_)), start);
+      store(builder_.CreateShuffleVector(concatenateVectors(builder_, stored), createInterleaveMask(lanes_, count_)),
+            start);
       return {};
     }
     // Two halves that overlap as needed: the gap after the last lane may not exist.
@@ -220,7 +250,8 @@ class AccessWidener {
     Values loaded;
     for (unsigned member = 0; member < count_; ++member) {
       SmallVector<int> order;
-      for (unsigned at = member; order.size() < lanes_; at += spacing) order.push_back(static_cast<int>(at < half ? at : at + gap));
+      for (unsigned at = member; order.size() < lanes_; at += spacing)
+        order.push_back(static_cast<int>(at < half ? at : at + gap));
       loaded.push_back(builder_.CreateShuffleVector(low, high, order));
     }
     return loaded;
@@ -235,9 +266,13 @@ class AccessWidener {
     const unsigned side = can_transpose() ? kChunkBytes / size_ : 1;
     for (unsigned first = 0; first < count_; first += side) {
       const unsigned length = std::min(side, count_ - first);
-      const auto place = [&](unsigned lane) { return values_.advance(starts[lane], static_cast<int64_t>(first) * size_); };
-      if (stores_) store_chunks(ArrayRef(stored).slice(first, length), side, place);
-      else loaded.append(load_chunks(length, side, place));
+      const auto place = [&](unsigned lane) {
+        return values_.advance(starts[lane], static_cast<int64_t>(first) * size_);
+      };
+      if (stores_)
+        store_chunks(ArrayRef(stored).slice(first, length), side, place);
+      else
+        loaded.append(load_chunks(length, side, place));
     }
     return loaded;
   }
@@ -250,21 +285,24 @@ class AccessWidener {
     }
     for (unsigned lane = 0; lane < lanes_; ++lane)
       store(members.size() == 1 ? builder_.CreateExtractElement(rows[0], lane)
-                                : builder_.CreateShuffleVector(rows[lane % side], createSequentialMask(lane / side * side, members.size(), 0)),
+                                : builder_.CreateShuffleVector(
+                                      rows[lane % side], createSequentialMask(lane / side * side, members.size(), 0)),
             place(lane));
   }
 
   Values load_chunks(unsigned length, unsigned side, function_ref<Value*(unsigned)> place) {
     if (length == 1) {
       Value* result = PoisonValue::get(vector_type());
-      for (unsigned lane = 0; lane < lanes_; ++lane) result = builder_.CreateInsertElement(result, load(element_, place(lane)), lane);
+      for (unsigned lane = 0; lane < lanes_; ++lane)
+        result = builder_.CreateInsertElement(result, load(element_, place(lane)), lane);
       return {result};
     }
     Values rows;
     for (unsigned row = 0; row < side; ++row) {
       Values chunks;
       for (unsigned lane = row; lane < lanes_; lane += side)
-        chunks.push_back(builder_.CreateShuffleVector(load(vector_type(length), place(lane)), createSequentialMask(0, length, side - length)));
+        chunks.push_back(builder_.CreateShuffleVector(load(vector_type(length), place(lane)),
+                                                      createSequentialMask(0, length, side - length)));
       rows.push_back(chunks.size() == 1 ? chunks[0] : concatenateVectors(builder_, chunks));
     }
     rows = transpose(builder_, rows, lanes_);
@@ -272,7 +310,9 @@ class AccessWidener {
     return rows;
   }
 
-  bool uses_instruction() const { return size_ >= 4 && lanes_ >= 4 && !can_transpose() && (stores_ ? unit_.has_scatter : unit_.has_gather); }
+  bool uses_instruction() const {
+    return size_ >= 4 && lanes_ >= 4 && !can_transpose() && (stores_ ? unit_.has_scatter : unit_.has_gather);
+  }
 
   Values at_pointers(Value* pointers, const Values& stored, Value* mask) {
     if (uses_instruction()) {
@@ -281,24 +321,30 @@ class AccessWidener {
       return {};
     }
     // Lanes that are off use a spare place, which is cheaper than a branch for each.
-    if (mask) pointers = builder_.CreateSelect(mask, pointers, values_.splat(values_.variable(ArrayType::get(element_, count_))));
+    if (mask)
+      pointers =
+          builder_.CreateSelect(mask, pointers, values_.splat(values_.variable(ArrayType::get(element_, count_))));
     return by_lanes([&](unsigned lane) { return builder_.CreateExtractElement(pointers, lane); }, stored);
   }
 
   Values emit_scattered() {
     const LinearAddress address(pointer_);
-    const bool narrow = small_ && values_.shapes[address.root].is_uniform() && isInt<24>(address.offset) && !address.terms.empty();
+    const bool narrow =
+        small_ && values_.shapes[address.root].is_uniform() && isInt<24>(address.offset) && !address.terms.empty();
     int64_t scale = 8;
     for (const LinearAddress::Term& term : address.terms) scale = std::gcd(scale, term.scale);
     Type* unit = builder_.getIntNTy(8 * scale);
     return for_each_part([&](unsigned part, const Values& stored, Value* mask) {
       if (!narrow)
-        return at_pointers(builder_.CreatePtrAdd(values_.vector(pointer_, part), builder_.getInt64(to_start_)),
-                           stored, mask);
+        return at_pointers(builder_.CreatePtrAdd(values_.vector(pointer_, part), builder_.getInt64(to_start_)), stored,
+                           mask);
       Value* index = narrow_index(address, scale, part);
-      Value* base = values_.advance(values_.scalar(address.root, part / values_.block.columns), address.offset + to_start_);
+      Value* base =
+          values_.advance(values_.scalar(address.root, part / values_.block.columns), address.offset + to_start_);
       if (!mask && !uses_instruction())
-        return by_lanes([&](unsigned lane) { return builder_.CreateGEP(unit, base, builder_.CreateExtractElement(index, lane)); }, stored);
+        return by_lanes(
+            [&](unsigned lane) { return builder_.CreateGEP(unit, base, builder_.CreateExtractElement(index, lane)); },
+            stored);
       return at_pointers(builder_.CreateGEP(unit, base, index), stored, mask);
     });
   }
@@ -309,7 +355,8 @@ class AccessWidener {
     Value* sum = nullptr;
     for (const LinearAddress::Term& term : address.terms) {
       Value* index = builder_.CreateIntCast(values_.vector(term.index, part), type, term.is_signed);
-      if (term.scale != scale) index = builder_.CreateMul(index, ConstantInt::get(type, static_cast<uint32_t>(term.scale / scale)));
+      if (term.scale != scale)
+        index = builder_.CreateMul(index, ConstantInt::get(type, static_cast<uint32_t>(term.scale / scale)));
       sum = sum ? builder_.CreateAdd(sum, index) : index;
     }
     return sum;
@@ -332,6 +379,8 @@ class AccessWidener {
 
 }  // namespace
 
-void widen_accesses(WideValues& values, const AccessRun& run, const Mask& mask) { AccessWidener(values, run, mask).run(); }
+void widen_accesses(WideValues& values, const AccessRun& run, const Mask& mask) {
+  AccessWidener(values, run, mask).run();
+}
 
 }  // namespace heddle::compiler

@@ -65,6 +65,7 @@ void classify(const KernelLaunch& launch, const DeviceProperties& /*device*/, pr
   const Range& range = launch.range;
   describe_range(range, facts);
   describe_aliasing(launch, facts);
+  describe_sizes(launch, facts);
   describe_images(launch, facts);
   if (!may_regroup(launch.kernel) && range.is_uniform()) std::ranges::copy(range.local, facts.local_size.begin());
   facts.row_multiple = 1U << std::countr_zero(range.local[0] | range.global[0] | kWidestRowMultiple);

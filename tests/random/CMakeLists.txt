@@ -1,0 +1,15 @@
+heddle_add_opencl_test(random-kernels random_test.cpp random_kernel.cpp expressions.cpp GPU)
+
+# The same seeds at every width, and more at the width that the compiler chooses.
+function(add_random_run name seeds)
+  add_test(NAME random-kernels-${name} COMMAND random-kernels)
+  heddle_use_driver(random-kernels-${name})
+  set_property(TEST random-kernels-${name} APPEND PROPERTY ENVIRONMENT HEDDLE_TEST_SEEDS=${seeds} ${ARGN})
+endfunction()
+foreach(width IN ITEMS 1 2 4 8 16 32 64)
+  add_random_run(width-${width} 0:20 HEDDLE_WIDTH=${width})
+endforeach()
+add_random_run(more 20:150)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_random_run(sse2 200:20 HEDDLE_CPU_TARGET=x86-64)
+endif()
