@@ -104,11 +104,11 @@ STAGE int nearest(uint32_t sampler, float s, int size) {
 /// The two texels on either side, and the bits of the second one's weight.
 STAGE Int4 neighbours(uint32_t sampler, float s, int size) {
   const bool to_edge = addressing(sampler) != kClampToBorder && addressing(sampler) != kRepeat;
-  const float u = clamp(unnormalize(sampler, s, size) - 0.5F, select(to_edge, 0.0F, -1.0F),
-                        static_cast<float>(select(to_edge, size - 1, size)));
+  const float margin = to_edge ? 0.5F : 1.0F;
+  const float u = clamp(unnormalize(sampler, s, size) - 0.5F, -margin, static_cast<float>(size - 1) + margin);
   const auto first = static_cast<int>(floor(u));
   const auto weight = bit_cast<int>(u - floor(u));
-  if (to_edge) return {first, min(first + 1, size - 1), weight, 0};
+  if (to_edge) return {max(first, 0), min(first + 1, size - 1), weight, 0};
   const int before = or_border(first, size);
   const int after = or_border(first + 1, size);
   if (addressing(sampler) == kRepeat) return {select(before < 0, size - 1, before), max(after, 0), weight, 0};
@@ -118,19 +118,55 @@ STAGE Int4 neighbours(uint32_t sampler, float s, int size) {
 float second_weight(Int4 pair) { return bit_cast<float>(int{pair.z}); }
 int layer(float z, int count) { return static_cast<int>(clamp(rint(z), 0.0F, static_cast<float>(count - 1))); }
 
+template <class Texel, class Both>
+Vector<uint32_t, 2> load_adjacent(char GLOBAL* slice, int index) {
+  struct [[gnu::packed, gnu::aligned(sizeof(Texel))]] Pair {
+    Both value;
+  };
+  const Both both = reinterpret_cast<Pair GLOBAL&>(stored<Texel>(slice, index)).value;
+  return {static_cast<Texel>(both), static_cast<Texel>(both >> (8 * sizeof(Texel)))};
+}
+
+/// Fetching is most of a filter's cost, so small texels of one row come in one load. They are the same or adjacent.
+STAGE Vector<uint32_t, 2> load_pair(uint32_t format, char GLOBAL* slice, uint64_t row_pitch, int width, bool border,
+                                    Int4 x, int y) {
+  const int start = max(min(border && x.x < 0 ? x.y : x.x, width - 2), 0);
+  const int index = texel_index(format, row_pitch, start, border ? max(y, 0) : y);
+  Vector<uint32_t, 2> pair;
+  if (width == 1) [[unlikely]]
+    pair = load(format, slice, 0, 0, false, index, 0, 0).xx;
+  else if (log_texel_bytes(format) == 0)
+    pair = load_adjacent<uint8_t, uint16_t>(slice, index);
+  else if (log_texel_bytes(format) == 1)
+    pair = load_adjacent<uint16_t, uint32_t>(slice, index);
+  else
+    pair = load_adjacent<uint32_t, uint64_t>(slice, index);
+  return x.xy == start ? pair.xx : pair.yy;
+}
+
 /// Adds two texels of one row to `sum`.
-STAGE Float4 filter_row(uint32_t format, char GLOBAL* data, uint64_t row_pitch, uint64_t slice_pitch, bool border,
-                        Int4 x, int y, int z, float weight, Float4 sum) {
-  const Float4 first = decode_unscaled(format, load(format, data, row_pitch, slice_pitch, border, x.x, y, z));
-  const Float4 second = decode_unscaled(format, load(format, data, row_pitch, slice_pitch, border, x.y, y, z));
-  return mad<Float4>(second, weight * second_weight(x), mad<Float4>(first, weight * (1 - second_weight(x)), sum));
+STAGE Float4 filter_row(uint32_t format, char GLOBAL* data, uint64_t row_pitch, uint64_t slice_pitch, int width,
+                        uint32_t sampler, Int4 x, int y, int z, float weight, Float4 sum) {
+  const bool border = addressing(sampler) == kClampToBorder;
+  Uint4 first = 0;
+  Uint4 second = 0;
+  if (log_texel_bytes(format) <= 2 && addressing(sampler) != kRepeat) {
+    auto pair = load_pair(format, slice_at(data, slice_pitch, border ? max(z, 0) : z), row_pitch, width, border, x, y);
+    if (border) pair &= ~bit_cast<Vector<uint32_t, 2>>((x.xy | y | z) >> 31);
+    first.x = pair.x;
+    second.x = pair.y;
+  } else {
+    first = load(format, data, row_pitch, slice_pitch, border, x.x, y, z);
+    second = load(format, data, row_pitch, slice_pitch, border, x.y, y, z);
+  }
+  sum = mad<Float4>(decode_unscaled(format, first), weight * (1 - second_weight(x)), sum);
+  return mad<Float4>(decode_unscaled(format, second), weight * second_weight(x), sum);
 }
 
 STAGE Float4 filter(IMAGE_PARAMETERS, float s, float t, float r, uint32_t sampler) {
-  const bool border = addressing(sampler) == kClampToBorder;
   const Int4 x = neighbours(sampler, s, width);
   auto row = [&](int y, int z, float weight, Float4 sum) {
-    return filter_row(format, data, row_pitch, slice_pitch, border, x, y, z, weight, sum);
+    return filter_row(format, data, row_pitch, slice_pitch, width, sampler, x, y, z, weight, sum);
   };
   const int only_layer = layered != 0 ? layer(r, depth) : 0;
   const Float4 nothing = -0.0F;

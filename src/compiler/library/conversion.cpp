@@ -72,15 +72,22 @@ Value* integer_to_float(Body& b, Value* x, IntegerRange from, Type* to, Rounding
 
 Value* float_to_integer(Body& b, Value* x, Type* to, IntegerRange range, Rounding rounding, bool saturate) {
   if (x->getType()->getScalarType()->isHalfTy()) x = b.resize_float(x, b.getFloatTy());
-  if (rounding == Rounding::Nearest) x = b.intrinsic(Intrinsic::roundeven, {x});
+  // A sum with this constant holds a small x, rounded to nearest, in its low bits. That saves converting pixels.
+  constexpr double kRounder = 0x1.8p23;
+  const bool by_sum =
+      rounding == Rounding::Nearest && saturate && range.bits <= 16 && x->getType()->getScalarType()->isFloatTy();
+  if (rounding == Rounding::Nearest && !by_sum) x = b.intrinsic(Intrinsic::roundeven, {x});
   if (rounding == Rounding::Up) x = b.intrinsic(Intrinsic::ceil, {x});
   if (rounding == Rounding::Down) x = b.intrinsic(Intrinsic::floor, {x});
   if (!saturate) return truncate_to_integer(b, x, to, range.is_signed);
 
   if (range.is_signed) x = b.CreateSelect(b.CreateFCmpORD(x, x), x, Body::real(x, 0));
   x = maximum(b, x, Body::real(x, static_cast<double>(range.least())));
-  if (range.is_exact_in(x->getType()))
-    return truncate_to_integer(b, minimum(b, x, Body::real(x, range.end() - 1)), to, range.is_signed);
+  if (range.is_exact_in(x->getType())) {
+    x = minimum(b, x, Body::real(x, range.end() - 1));
+    if (by_sum) return b.CreateTrunc(b.bits(b.CreateFAdd(x, Body::real(x, kRounder))), to);
+    return truncate_to_integer(b, x, to, range.is_signed);
+  }
   Value* converted = truncate_to_integer(b, x, to, range.is_signed);
   return b.CreateSelect(b.CreateFCmpOLT(x, Body::real(x, range.end())), converted,
                         llvm::ConstantInt::get(to, range.largest()));
