@@ -1,0 +1,11 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+heddle_add_opencl_test(kernel-tests ${sources} GPU)
+target_link_libraries(kernel-tests PRIVATE heddle_protocol)
+target_precompile_headers(kernel-tests PRIVATE kernel_test.h)
+
+# The library has other code for a CPU without FMA or F16C.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_test(NAME kernel-tests-old-cpu COMMAND kernel-tests --gtest_filter=*Math*:*Conversion*:*Half*)
+  heddle_use_driver(kernel-tests-old-cpu)
+  set_property(TEST kernel-tests-old-cpu APPEND PROPERTY ENVIRONMENT HEDDLE_CPU_TARGET=x86-64-v2)
+endif()

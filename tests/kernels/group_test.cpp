@@ -1,0 +1,108 @@
+// Sub-group and work-group functions. The groups here end in a partial sub-group, and the range in a smaller group.
+#include <functional>
+#include <span>
+
+#include "kernels/kernel_test.h"
+
+namespace heddle::test {
+namespace {
+
+constexpr size_t kItems = 200;
+constexpr size_t kGroup = 75;
+constexpr int64_t kSkipped = 12345;
+
+using Values = std::span<const int64_t>;
+/// The result for member `i` of a set of work-items with these values.
+using Model = std::function<int64_t(Values values, size_t i)>;
+
+int64_t sum(Values values) { return std::accumulate(values.begin(), values.end(), int64_t{0}); }
+
+std::vector<int64_t> odd_ones(Values values) {
+  std::vector<int64_t> odd;
+  std::ranges::copy_if(values, std::back_inserter(odd), [](int64_t x) { return x & 1; });
+  return odd;
+}
+
+class Group : public KernelTest {
+ protected:
+  /// `call` is of x, and gives the model's result within each sub-group or, if it is so named, each work-group.
+  void expect(const std::string& call, const Model& model) {
+    std::vector<int64_t> values = samples<int64_t>(kItems, 1);
+    for (int64_t& value : values) value %= int64_t{1} << 50;
+    std::vector<int64_t> results(kItems);
+    std::vector<uint32_t> sub_group_size(1);
+    launch(R"(kernel void k(global const long* values, global long* results, global uint* size) {
+             long x = values[get_global_id(0)];
+             results[get_global_id(0)] = )" +
+            call + R"(;
+             if (get_global_id(0) == 0) *size = get_max_sub_group_size();
+           })",
+        {{kItems}, {kGroup}}, values, results, sub_group_size);
+    const size_t size = call.find("work_group") == std::string::npos ? sub_group_size.front() : kGroup;
+    for (size_t i = 0; i < kItems; i++) {
+      const size_t first = i - i % kGroup % size;
+      const size_t end = std::min({first + size, i / kGroup * kGroup + kGroup, kItems});
+      ASSERT_EQ(results[i], model(Values(values).subspan(first, end - first), i - first)) << call << " at " << i;
+    }
+  }
+};
+
+TEST_F(Group, ReducesAndScans) {
+  for (const std::string scope : {"sub_group", "work_group"}) {
+    expect(scope + "_reduce_add(x)", [](Values all, size_t) { return sum(all); });
+    expect(scope + "_scan_exclusive_add(x)", [](Values all, size_t i) { return sum(all.first(i)); });
+    expect(scope + "_scan_inclusive_min(x)", [](Values all, size_t i) { return std::ranges::min(all.first(i + 1)); });
+    expect(scope + "_reduce_max((double)x)", [](Values all, size_t) { return std::ranges::max(all); });
+    expect(scope + "_broadcast(x, 1)", [](Values all, size_t) { return all[1]; });
+    expect(scope + "_all(x != 2)", [](Values all, size_t) { return std::ranges::count(all, 2) == 0; });
+  }
+}
+
+TEST_F(Group, CollectivesCanFollowEachOther) {
+  expect("work_group_reduce_add(x) - 2 * work_group_scan_inclusive_add(x) + work_group_broadcast(x, 0)",
+         [](Values all, size_t i) { return sum(all) - 2 * sum(all.first(i + 1)) + all[0]; });
+}
+
+TEST_F(Group, NonUniformFunctionsSeeOnlyActiveItems) {
+  auto if_odd = [this](const std::string& call, const Model& model) {
+    expect("x & 1 ? " + call + " : " + std::to_string(kSkipped), [&](Values all, size_t i) {
+      return all[i] & 1 ? model(odd_ones(all), odd_ones(all.first(i)).size()) : kSkipped;
+    });
+  };
+  if_odd("sub_group_non_uniform_reduce_add(x)", [](Values all, size_t) { return sum(all); });
+  if_odd("sub_group_non_uniform_scan_exclusive_add(x)", [](Values all, size_t i) { return sum(all.first(i)); });
+  if_odd("sub_group_broadcast_first(x)", [](Values all, size_t) { return all[0]; });
+  if_odd("sub_group_elect()", [](Values, size_t i) { return i == 0; });
+  if_odd("sub_group_ballot_exclusive_scan(sub_group_ballot(1))", [](Values, size_t i) { return int64_t(i); });
+}
+
+TEST_F(Group, ClustersAndShuffles) {
+  expect("sub_group_clustered_reduce_add(x, 4)",
+         [](Values all, size_t i) { return sum(all.subspan(i & ~3, std::min<size_t>(4, all.size() - (i & ~3)))); });
+  expect("sub_group_shuffle(x, get_sub_group_size() - 1 - get_sub_group_local_id())",
+         [](Values all, size_t i) { return all[all.size() - 1 - i]; });
+}
+
+TEST_F(KernelTest, AsyncCopiesGatherAndScatter) {
+  std::vector<int> from(60);
+  std::iota(from.begin(), from.end(), 0);
+  std::vector<int> to(20);
+  launch(R"(kernel void k(global const int* from, global int* to) {
+           local int tile[20];
+           event_t event = async_work_group_strided_copy(tile, from, 20, 3, 0);
+           wait_group_events(1, &event);
+           event = async_work_group_copy(to, tile, 20, 0);
+           wait_group_events(1, &event);
+         })",
+      {{3, 2}, {3, 2}}, from, to);
+  for (size_t i = 0; i < to.size(); i++) EXPECT_EQ(to[i], 3 * i);
+}
+
+TEST_F(KernelTest, DimensionsBeyondTheRangeHaveDefaults) {
+  const std::vector<uint32_t> dimensions = {0, 1, 2, 3, 99};
+  EXPECT_EQ(evaluate<uint64_t>("get_global_size(a) * 10 + get_global_id(a)", 1, dimensions),
+            (std::vector<uint64_t>{50, 10, 10, 10, 10}));
+}
+
+}  // namespace
+}  // namespace heddle::test
