@@ -76,6 +76,7 @@ inline constexpr Feature kLanguageFeatures[] = {
     {"__opencl_c_ext_fp64_local_atomic_min_max", kBoth},
     {"__opencl_c_atomic_scope_all_devices", kCpu},
     {"__opencl_c_pipes", kCpu},
+    {"__opencl_c_device_enqueue", kCpu},
 };
 
 /// A platform query of Heddle's own, for `heddle devices`: why there is no GPU device, or empty text.

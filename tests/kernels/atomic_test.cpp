@@ -10,7 +10,7 @@ TEST_F(KernelTest, AtomicIncrementHandsOutEachValueOnce) {
   std::vector<int> counter(1);
   std::vector<int> seen(kItems);
   launch("kernel void k(global int* counter, global int* seen) { seen[atomic_inc(counter)]++; }", {{kItems}}, counter,
-      seen);
+         seen);
   EXPECT_EQ(seen, std::vector(kItems, 1));
 }
 
@@ -21,7 +21,7 @@ TEST_F(KernelTest, AtomicMinimumFollowsSignedness) {
            atom_min(least, x);
            atom_min((global ulong*)least + 1, (ulong)x);
          })",
-      {{kItems}}, least);
+         {{kItems}}, least);
   EXPECT_EQ(least, (std::vector<int64_t>{4 - kItems, 0}));
 }
 
@@ -31,7 +31,7 @@ TEST_F(KernelTest, CompareExchangeReportsWhatItFound) {
            int expected = 0;
            while (!atomic_compare_exchange_weak(total, &expected, expected + 2)) {}
          })",
-      {{kItems}}, total);
+         {{kItems}}, total);
   EXPECT_EQ(total.front(), 2 * kItems);
 }
 
@@ -46,7 +46,7 @@ TEST_F(KernelTest, FloatAtomicsWorkInLocalAndGlobalMemory) {
            if (get_local_id(0) == 0) atomic_fetch_sub(totals, atomic_load(&partial));
            atomic_fetch_max(totals + 1, (float)get_global_id(0));
          })",
-      {{kItems}, {64}}, totals);
+         {{kItems}, {64}}, totals);
   EXPECT_EQ(totals, (std::vector<float>{-kItems / 2.0F, kItems - 1}));
 }
 
@@ -59,7 +59,7 @@ TEST_F(KernelTest, GenericPointersKnowTheirSpace) {
            int* p = choices[get_global_id(0)];
            spaces[get_global_id(0)] = (to_global(p) != NULL) + 2 * (to_local(p) != NULL) + 4 * (to_private(p) != NULL);
          })",
-      {{3}}, spaces);
+         {{3}}, spaces);
   EXPECT_EQ(spaces, (std::vector{1, 2, 4}));
 }
 

@@ -61,7 +61,7 @@ TEST_F(KernelTest, OnlyAlignedHalfVectorsOfThreeArePadded) {
            vstore_half3((float3)(1, 2, -2), 1, packed);
            vstorea_half3(vload_half3(1, packed), 1, padded);
          })",
-      {{1}}, packed, padded);
+         {{1}}, packed, padded);
   EXPECT_EQ(packed, (std::vector<uint16_t>{7, 7, 7, 0x3c00, 0x4000, 0xc000, 7, 7}));
   EXPECT_EQ(padded, (std::vector<uint16_t>{7, 7, 7, 7, 0x3c00, 0x4000, 0xc000, 7}));
 }

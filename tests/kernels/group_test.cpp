@@ -34,10 +34,10 @@ class Group : public KernelTest {
     launch(R"(kernel void k(global const long* values, global long* results, global uint* size) {
              long x = values[get_global_id(0)];
              results[get_global_id(0)] = )" +
-            call + R"(;
+               call + R"(;
              if (get_global_id(0) == 0) *size = get_max_sub_group_size();
            })",
-        {{kItems}, {kGroup}}, values, results, sub_group_size);
+           {{kItems}, {kGroup}}, values, results, sub_group_size);
     const size_t size = call.find("work_group") == std::string::npos ? sub_group_size.front() : kGroup;
     for (size_t i = 0; i < kItems; i++) {
       const size_t first = i - i % kGroup % size;
@@ -94,7 +94,7 @@ TEST_F(KernelTest, AsyncCopiesGatherAndScatter) {
            event = async_work_group_copy(to, tile, 20, 0);
            wait_group_events(1, &event);
          })",
-      {{3, 2}, {3, 2}}, from, to);
+         {{3, 2}, {3, 2}}, from, to);
   for (size_t i = 0; i < to.size(); i++) EXPECT_EQ(to[i], 3 * i);
 }
 

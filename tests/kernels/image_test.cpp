@@ -38,7 +38,7 @@ TEST_F(KernelTest, EachFormatReadsAndWrites) {
     launch(R"(kernel void k(read_only image2d_t from, write_only image2d_t to, global float4* color) {
              write_imagef(to, (int2)0, *color = read_imagef(from, (int2)0));
            })",
-        {{1}}, from, to, color);
+           {{1}}, from, to, color);
     for (size_t i = 0; i < 4; i++) EXPECT_NEAR(color[0][i], texel.color[i], 1e-6);
     const size_t origin[] = {0, 0, 0};
     const size_t region[] = {1, 1, 1};
@@ -67,7 +67,7 @@ TEST_F(KernelTest, SamplersAddressAndFilter) {
          kernel void k(read_only image1d_t image, global const float* at, global float* read) {
            read[get_global_id(0)] = read_imagef(image, sampler, at[get_global_id(0)]).x;
          })",
-        {{at.size()}}, memory, at, seen);
+           {{at.size()}}, memory, at, seen);
     EXPECT_EQ(seen, expected) << mode;
   }
 }
@@ -82,7 +82,7 @@ TEST_F(KernelTest, VolumesFilterAcrossSlicesAndArraysDoNot) {
            read[0] = 255 * read_imagef(volume, linear, (float4)(0.75f, 1, 1, 0)).x;
            read[1] = 255 * read_imagef(array, linear, (float4)(0.75f, 1, 7, 0)).x;
          })",
-      {{1}}, volume, array, seen);
+         {{1}}, volume, array, seen);
   EXPECT_NEAR(seen[0], 32.5, 1e-4);
   EXPECT_NEAR(seen[1], 52.5, 1e-4);
 }
@@ -97,7 +97,7 @@ TEST_F(KernelTest, WildCoordinatesStayInsideTheImage) {
            float2 p = at[get_global_id(0)];
            read[get_global_id(0)] = read_imagei(image, unchecked, p).x + read_imagei(image, as_int2(p)).x;
          })",
-      {{at.size()}}, memory, at, seen);
+         {{at.size()}}, memory, at, seen);
   EXPECT_EQ(seen, std::vector(at.size(), -6));
 }
 
@@ -111,7 +111,7 @@ TEST_F(KernelTest, IntegerWritesSaturate) {
            atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
            *read = read_imagei(image, (int2)0);
          })",
-      {{1}}, memory, seen);
+         {{1}}, memory, seen);
   EXPECT_EQ(seen, (std::vector{-128, -5, 5, 127}));
 }
 

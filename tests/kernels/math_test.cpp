@@ -80,19 +80,18 @@ const Function kFunctions[] = {
 
 class Math : public KernelTest, public testing::WithParamInterface<Function> {
  protected:
-template <class T>
-void expect_accurate(const Function& function) {
-  const std::vector<T> a = samples<T>(kCount, 1);
-  const std::vector<T> b = samples<T>(kCount, 2);
-  const std::string call = std::string("\n#define N (fabs(b) < 2000 ? (int)b : 0)\n") + function.call;
-  const std::vector<T> results = evaluate<T>(call, 1, a, b);
-  for (size_t i = 0; i < kCount; i++)
-    ASSERT_LE(ulp_error(results[i], function.exact(widen(a[i]), widen(b[i]))),
-              sizeof(T) == 2 ? function.half_bound : function.bound)
-        << type_name<T>() << " " << function.call << " of " << std::hexfloat << widen(a[i]) << " and " << widen(b[i])
-        << " is " << widen(results[i]);
-}
-
+  template <class T>
+  void expect_accurate(const Function& function) {
+    const std::vector<T> a = samples<T>(kCount, 1);
+    const std::vector<T> b = samples<T>(kCount, 2);
+    const std::string call = std::string("\n#define N (fabs(b) < 2000 ? (int)b : 0)\n") + function.call;
+    const std::vector<T> results = evaluate<T>(call, 1, a, b);
+    for (size_t i = 0; i < kCount; i++)
+      ASSERT_LE(ulp_error(results[i], function.exact(widen(a[i]), widen(b[i]))),
+                sizeof(T) == 2 ? function.half_bound : function.bound)
+          << type_name<T>() << " " << function.call << " of " << std::hexfloat << widen(a[i]) << " and " << widen(b[i])
+          << " is " << widen(results[i]);
+  }
 };
 
 TEST_P(Math, IsWithinItsBound) {

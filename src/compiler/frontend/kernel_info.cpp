@@ -73,14 +73,16 @@ bool may_write_through(const Value& pointer) {
         if (use.getOperandNo() != 0 || !isa<AllocaInst>(store->getPointerOperand())) return true;
         for (const Use& slot_use : store->getPointerOperand()->uses()) {
           const User* access = slot_use.getUser();
-          if (isa<LoadInst>(access) && access->getType()->isPointerTy()) aliases.insert(access);
+          if (isa<LoadInst>(access) && access->getType()->isPointerTy())
+            aliases.insert(access);
           else if (!isa<LifetimeIntrinsic>(access) && !(isa<StoreInst>(access) && slot_use.getOperandNo() == 1))
             return true;
         }
       } else if (const auto* call = dyn_cast<CallInst>(user)) {
         const Function* callee = call->getCalledFunction();
         if (!callee || use.getOperandNo() >= callee->arg_size()) return true;
-        if (!callee->isDeclaration()) aliases.insert(callee->getArg(use.getOperandNo()));
+        if (!callee->isDeclaration())
+          aliases.insert(callee->getArg(use.getOperandNo()));
         else if (!callee->getName().contains("vload") && !(isa<MemCpyInst>(call) && use.getOperandNo() == 1))
           return true;
       } else {
@@ -156,7 +158,8 @@ void note_builtin(StringRef name, protocol::KernelInfo& info) {
   info.observes_groups |= mentions({"local_", "group", "barrier"});
   info.uses_sub_groups |= mentions({"sub_group"});
   info.uses_printf |= mentions({"printf"});
-  info.enqueues_kernels |= mentions({"enqueue_kernel", "enqueue_marker", "get_default_queue", "user_event"});
+  info.enqueues_kernels |= mentions(
+      {"enqueue_kernel", "enqueue_marker", "get_default_queue", "__get_kernel_", "ocl_clkevent", "create_user_event"});
 }
 
 void describe_body(Function& kernel, protocol::KernelInfo& info) {

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "devices/cpu/cpu_kernel.h"
+#include "devices/cpu/device_enqueue.h"
 #include "devices/cpu/kernel_thread.h"
 #include "protocol/printf_format.h"
 
@@ -104,17 +105,10 @@ class PrintfBuffer {
   uint64_t capacity_;
 };
 
-}  // namespace
-
-void run_launch(const KernelLaunch& launch, Command& command) {
-  Device& device = command.queue().device();
-  alignas(protocol::kAlignment) char small_block[1024];
-  const HostMemory large_block =
-      launch.arguments.size() > sizeof small_block ? HostMemory(launch.arguments.size()) : HostMemory();
-  char* block = large_block.data() ? large_block.data() : small_block;
-  launch.bind(device, block);
-
+/// `device_commands` takes what the kernel enqueues, if it does.
+void run_kernel(const KernelLaunch& launch, const char* block, Device& device, DeviceCommands* device_commands) {
   protocol::Launch description = launch.describe(device);
+  if (device_commands) device_commands->attach(description);
   std::optional<PrintfBuffer> output;
   if (launch.kernel.uses_printf)
     description.printf_buffer = output.emplace(device.properties().printf_buffer).address();
@@ -125,6 +119,27 @@ void run_launch(const KernelLaunch& launch, Command& command) {
     throw;
   }
   if (output) output->print();
+}
+
+}  // namespace
+
+void run_launch(const KernelLaunch& launch, Command& command) {
+  Device& device = command.queue().device();
+  alignas(protocol::kAlignment) char small_block[1024];
+  const HostMemory large_block =
+      launch.arguments.size() > sizeof small_block ? HostMemory(launch.arguments.size()) : HostMemory();
+  char* block = large_block.data() ? large_block.data() : small_block;
+  launch.bind(device, block);
+  if (!launch.kernel.enqueues_kernels) return run_kernel(launch, block, device, nullptr);
+
+  DeviceCommands device_commands(launch, device);
+  run_kernel(launch, block, device, &device_commands);
+  command.mark_own_end();
+  device_commands.drain([&](const KernelLaunch& child) {
+    const HostMemory child_block(child.arguments.size());
+    child.bind(device, child_block.data());
+    run_kernel(child, child_block.data(), device, &device_commands);
+  });
 }
 
 }  // namespace heddle::cpu
