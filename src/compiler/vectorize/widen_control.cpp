@@ -202,8 +202,8 @@ class ControlWidener {
     else if (!rare_arm(branch))
       context_.remarks.add(branch, "divergent branch",
                            "both sides run, under masks; branch on values that neighbours share");
-    // The back edge jumps, so it goes last.
-    const unsigned first = loop && branch.getSuccessor(0) == loop->getHeader() ? 1 : 0;
+    // The back edge jumps, so the lanes that leave the loop go first.
+    const unsigned first = loop && !loop->contains(branch.getSuccessor(1)) ? 1 : 0;
     std::array<Mask, 2> masks;
     for (unsigned column = 0; column < block_.columns; ++column) {
       Value* taken = values_.vector(branch.getCondition(), column);
