@@ -1,7 +1,4 @@
 find_program(HEDDLE_CLANG clang-22 REQUIRED)
-find_program(HEDDLE_LLVM_EXTRACT llvm-extract-22 REQUIRED)
-find_program(HEDDLE_OPT opt-22 REQUIRED)
-find_file(HEDDLE_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 
 # Compiles one part of the library to bitcode. The kernel's own compiler does the vectorising.
 function(add_part name source)
@@ -19,7 +16,7 @@ function(add_part name source)
   set(parts ${parts} ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc PARENT_SCOPE)
 endfunction()
 
-set(parts ${CMAKE_CURRENT_BINARY_DIR}/libclc.bc ${CMAKE_CURRENT_BINARY_DIR}/prelude.txt)
+set(parts ${CMAKE_CURRENT_BINARY_DIR}/prelude.txt)
 add_part(float math/routines.cpp -DREAL=float "-DSUFFIX=\".f32\"" -DWITH_FAST_FORMS)
 add_part(double math/routines.cpp -DREAL=double "-DSUFFIX=\".f64\"")
 add_part(gpu math/gpu.cpp)
@@ -28,13 +25,6 @@ add_part(image image.cpp)
 add_part(printf printf.cpp)
 add_part(pipe pipe.cpp)
 configure_file(prelude.h prelude.txt COPYONLY)
-
-add_custom_command(
-  OUTPUT libclc.bc
-  COMMAND ${CMAKE_COMMAND} -DLIBCLC=${HEDDLE_LIBCLC} -DEXTRACT=${HEDDLE_LLVM_EXTRACT} -DOPT=${HEDDLE_OPT}
-          -DOUTPUT=libclc.bc -P ${CMAKE_CURRENT_SOURCE_DIR}/trim_libclc.cmake
-  DEPENDS trim_libclc.cmake ${HEDDLE_LIBCLC}
-  VERBATIM)
 
 add_library(heddle_builtins STATIC embedded.cpp ${parts})
 set_source_files_properties(embedded.cpp PROPERTIES OBJECT_DEPENDS "${parts}")

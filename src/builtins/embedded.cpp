@@ -9,7 +9,6 @@
 
 EMBED(float, "float.bc")
 EMBED(double, "double.bc")
-EMBED(libclc, "libclc.bc")
 EMBED(gpu, "gpu.bc")
 EMBED(soft_fma, "soft_fma.bc")
 EMBED(image, "image.bc")
@@ -23,7 +22,6 @@ std::string_view bitcode(Part part) {
   switch (part) {
   case Part::Float: return float_file();
   case Part::Double: return double_file();
-  case Part::Libclc: return libclc_file();
   case Part::Gpu: return gpu_file();
   case Part::SoftFma: return soft_fma_file();
   case Part::Image: return image_file();

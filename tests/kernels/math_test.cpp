@@ -22,6 +22,8 @@ struct Function {
   double bound;
   double half_bound;
   Real (*exact)(Real, Real);
+
+  friend std::ostream& operator<<(std::ostream& out, const Function& function) { return out << function.call; }
 };
 
 #define UNARY(name, bound) {#name, #name "(a)", bound, std::min(bound, 2.0), [](Real x, Real) { return name##l(x); }}
@@ -66,6 +68,7 @@ const Function kFunctions[] = {
     {"rsqrt", "rsqrt(a)", 2, 1, [](Real x, Real) { return 1 / std::sqrt(x); }},
     {"sinpi", "sinpi(a)", 4, 2, [](Real x, Real) { return std::isfinite(x) ? sinpi(x) : NAN; }},
     {"cospi", "cospi(a)", 4, 2, [](Real x, Real) { return cospi(x); }},
+    {"tanpi", "tanpi(a)", 6, 2, [](Real x, Real) { return std::isfinite(x) ? sinpi(x) / cospi(x) : NAN; }},
     {"acospi", "acospi(a)", 5, 2, [](Real x, Real) { return std::acos(x) / kPi; }},
     {"asinpi", "asinpi(a)", 5, 2, [](Real x, Real) { return std::asin(x) / kPi; }},
     {"atanpi", "atanpi(a)", 5, 2, [](Real x, Real) { return std::atan(x) / kPi; }},

@@ -91,6 +91,8 @@ FITS = [
     Fit("cos", "(cos(r) - 1) / x, x = r^2", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z / mp.cos(mp.sqrt(z)),
         0, (0.64, 0.618), (4, 7)),
     Fit("wide_sin", "(sin(r) - r) / r^3, x = r^2", odd_tail(mp.sin), lambda z: z, 0, 2.48, (4, 0)),
+    Fit("asin", "(asin(r) - r) / r^3, x = r^2", odd_tail(mp.asin), lambda z: z, 0, 0.25, (5, 12)),
+    Fit("atan", "(atan(r) - r) / r^3, x = r^2", odd_tail(mp.atan), lambda z: z, 0, 1, (8, 20)),
     Fit("sinh", "(sinh(r) - r) / r^3, x = r^2", odd_tail(mp.sinh), lambda z: z, 0, 1, (3, 7)),
     Fit("erf", "erf(r) / r, x = r^2", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.mpf(1), 0, 1, (6, 12)),
     Fit("erfc", "erfc(r) exp(r^2) / x, x = 1 / (1 + 5 r / 16)", scaled_erfc, lambda t: (1 + 8 * t**64) / scaled_erfc(t),

@@ -58,6 +58,29 @@ inline float wide_sin_polynomial(float x) {  // On [0, 2.48], within 2^-27.4.
   return horner(x, -0x1.55554cp-3F, 0x1.110ed4p-7F, -0x1.9f6ed2p-13F, 0x1.5d9eaap-19F);
 }
 
+// (asin(r) - r) / r^3, x = r^2
+inline float asin_polynomial(float x) {  // On [0, 0.25], within 2^-27.6.
+  return horner(x, 0x1.5555cap-3F, 0x1.33016ap-4F, 0x1.748a2cp-5F, 0x1.8bb544p-6F, 0x1.59cc8p-5F);
+}
+inline double asin_polynomial(double x) {  // On [0, 0.25], within 2^-55.9.
+  return horner(x, 0x1.5555555555387p-3, 0x1.333333336f883p-4, 0x1.6db6db41d3e54p-5, 0x1.f1c72c6d53b76p-6,
+                0x1.6e89ef7903353p-6, 0x1.1c6c27ccb904cp-6, 0x1.c6f87cafcebf7p-7, 0x1.8ee4ac63da9ep-7,
+                0x1.aab385a8ebbc1p-8, 0x1.40b1f2d558fd7p-6, -0x1.0af4e24a10f43p-6, 0x1.05ce59acb268ap-5);
+}
+
+// (atan(r) - r) / r^3, x = r^2
+inline float atan_polynomial(float x) {  // On [0, 1], within 2^-25.7.
+  return horner(x, -0x1.5554e6p-2F, 0x1.997ae8p-3F, -0x1.231bbp-3F, 0x1.b56abap-4F, -0x1.36838ep-4F, 0x1.64d128p-5F,
+                -0x1.0fb166p-6F, 0x1.85edd2p-9F);
+}
+inline double atan_polynomial(double x) {  // On [0, 1], within 2^-55.4.
+  return horner(x, -0x1.555555555552ap-2, 0x1.9999999995aebp-3, -0x1.24924923923e6p-3, 0x1.c71c71842813fp-4,
+                -0x1.745d11fb31fa7p-4, 0x1.3b136a176857fp-4, -0x1.110e6d92c6fa7p-4, 0x1.e1bcf7a8e84e2p-5,
+                -0x1.ae644cd921cc5p-5, 0x1.82eead67e464ap-5, -0x1.59d7ecb6bbca4p-5, 0x1.2c980ef5fabf4p-5,
+                -0x1.eb49081f6889ap-6, 0x1.69d84fbe06332p-6, -0x1.ca974745f2d44p-7, 0x1.dc0405468e5c9p-8,
+                -0x1.7ea5f77a08fe3p-9, 0x1.ba3c26726f453p-11, -0x1.44a3689c597cfp-13, 0x1.c4a2480638107p-17);
+}
+
 // (sinh(r) - r) / r^3, x = r^2
 inline float sinh_polynomial(float x) {  // On [0, 1], within 2^-25.2.
   return horner(x, 0x1.55559ap-3F, 0x1.10f6fap-7F, 0x1.ab5438p-13F);

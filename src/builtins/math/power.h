@@ -101,6 +101,18 @@ T cbrt(T x) {
   return select(fabs(exponent) < kInfinity<T>, copysign(size, x), x + x);
 }
 
+template <class T>
+T hypot(T x, T y) {
+  // Scaled so that the larger square neither overflows nor underflows.
+  constexpr T kLarge = by_type<T>(0x1p50, 0x1p450);
+  constexpr T kFactor = by_type<T>(0x1p90, 0x1p600);
+  const T larger = max(fabs(x), fabs(y));
+  const T factor = select(larger > kLarge, 1 / kFactor, select(larger < 1 / kLarge, kFactor, T{1}));
+  const T inverse = bit_cast<T>(2 * bits<T>(1) - bits(factor));
+  const T length = sqrt(mad(x * factor, x * factor, (y * factor) * (y * factor))) * inverse;
+  return select((fabs(x) == kInfinity<T>) | (fabs(y) == kInfinity<T>), kInfinity<T>, length);
+}
+
 /// With relaxed math, and native_powr.
 inline float fast_powr(float x, float y) { return exp2(y * log2(x)); }
 inline float fast_pow(float x, float y) { return y == 2 ? x * x : finish_pow(x, y, fast_powr(fabs(x), y)); }

@@ -114,6 +114,7 @@ template <class T> constexpr T kLn2High = by_type<T>(0x1.62e4p-1, 0x1.62e42fefa3
 template <class T> constexpr T kLn2Low = by_type<T>(0x1.7f7d1cp-20, 0x1.ef35793c7673p-45);
 template <class T> constexpr T kLog10Of2High = by_type<T>(0x1.344p-2, 0x1.34413509f6p-2);
 template <class T> constexpr T kLog10Of2Low = by_type<T>(0x1.3509f8p-18, 0x1.9fef311f12b36p-42);
+template <class T> constexpr T kPi = static_cast<T>(3.141592653589793);
 template <class T> constexpr T kLog2E = static_cast<T>(0x1.71547652b82fep+0);
 // clang-format on
 

@@ -1,5 +1,6 @@
 // Exports the math routines for one type. The build defines REAL as float or double, and SUFFIX to go with it.
 #include "builtins/math/exact.h"
+#include "builtins/math/inverse_trigonometric.h"
 #include "builtins/math/power.h"
 #include "builtins/math/special.h"
 #include "builtins/math/trigonometric.h"
@@ -32,6 +33,15 @@ UNARY(sin)
 UNARY(cos)
 UNARY(tan)
 UNARY(sincos)
+UNARY(sinpi)
+UNARY(cospi)
+UNARY(tanpi)
+UNARY(asin)
+UNARY(acos)
+UNARY(atan)
+UNARY(asinpi)
+UNARY(acospi)
+UNARY(atanpi)
 UNARY(erf)
 UNARY(erfc)
 UNARY(tgamma)
@@ -40,6 +50,9 @@ UNARY(lgamma_r)
 UNARY(ilogb)
 UNARY(logb)
 UNARY(frexp)
+BINARY(atan2)
+BINARY(atan2pi)
+BINARY(hypot)
 BINARY(pow)
 BINARY(powr)
 BINARY(fmod)

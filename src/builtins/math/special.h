@@ -68,9 +68,8 @@ SLOW_PATH static Vector<double, 2> lgamma_r(double x) {
   const double logarithm = log(size);
   const double series = horner(1 / (size * size), 1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188) / size;
   const double positive = mad(size - 0.5, logarithm - 1, 0.4189385332046727 + series);
-  constexpr double kPi = 3.141592653589793;
   if (x > 0) return {positive, sign};
-  return {log(kPi / fabs(sine_and_cosine(reduce_moderate(kPi * t), 0).x)) - logarithm - positive, sign};
+  return {log(kPi<double> / fabs(sinpi(t))) - logarithm - positive, sign};
 }
 
 inline Vector<float, 2> lgamma_r(float x) {

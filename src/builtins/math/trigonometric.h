@@ -94,6 +94,31 @@ T tan(T x) {
   return pair.x / pair.y;
 }
 
+/// The sine and the cosine of pi x. A zero has the sign of x in the first, and is positive in the second.
+template <class T>
+Vector<T, 2> sincospi(T x) {
+  const T within_turn = fabs(x) - 2 * floor(fabs(x) * T{0.5});
+  const Rounded<T> n = rounded_product(within_turn, T{2});
+  const Vector<T, 2> pair = sine_and_cosine<T>({mad(n.value, T{-0.5}, within_turn) * kPi<T>, n.low_bits}, 0) + T{0};
+  return {negate_if<T>(pair.x, bits(x) >> kSignPosition<T>), pair.y};
+}
+
+template <class T>
+T sinpi(T x) {
+  return sincospi(x).x;
+}
+
+template <class T>
+T cospi(T x) {
+  return sincospi(x).y;
+}
+
+template <class T>
+T tanpi(T x) {
+  const Vector<T, 2> pair = sincospi(x);
+  return pair.x / pair.y;
+}
+
 // With relaxed math, and native_*: accurate for moderate arguments, and between -1 and 1 for huge ones.
 
 /// sin(x - n pi), negated if bit 0 of `odd` is set.

@@ -25,8 +25,7 @@ llvm::Function* find_routine(Body& b, llvm::StringRef name, bool single) {
   const std::string symbol = name.str() + (single ? ".f32" : ".f64");
   if (single && b.on_gpu())
     if (llvm::Function* own = library.find(Part::Gpu, symbol)) return own;
-  if (llvm::Function* own = library.find(single ? Part::Float : Part::Double, symbol)) return own;
-  return library.find(Part::Libclc, symbol);
+  return library.find(single ? Part::Float : Part::Double, symbol);
 }
 
 Value* call_routine(Body& b, llvm::Function* routine, unsigned lane) {
