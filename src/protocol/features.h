@@ -17,6 +17,12 @@ struct Feature {
 /// The driver reports these, and the front end defines a macro for each.
 inline constexpr Feature kExtensions[] = {
     {"cl_khr_icd", kBoth},
+    {"cl_khr_extended_versioning", kBoth},
+    {"cl_khr_create_command_queue", kBoth},
+    {"cl_khr_device_uuid", kBoth},
+    {"cl_khr_suggested_local_work_size", kBoth},
+    {"cl_khr_command_buffer", kBoth, 9 << 12 | 8},
+    {"cl_intel_unified_shared_memory", kCpu},
     {"cl_khr_byte_addressable_store", kBoth},
     {"cl_khr_global_int32_base_atomics", kBoth},
     {"cl_khr_global_int32_extended_atomics", kBoth},

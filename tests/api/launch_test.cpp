@@ -1,0 +1,104 @@
+#include "api/api_test.h"
+
+namespace heddle::test {
+namespace {
+
+using Launches = ApiTest;
+
+TEST_F(Launches, EveryWorkItemRunsOnceWhateverTheShape) {
+  // More shapes than a kernel has variants, so that the general one runs too.
+  for (const char* extra : {"0", "(get_local_id(0) >= get_local_size(0))"}) {
+    cl_kernel k =
+        compile(std::string("kernel void k(global int* x) { x[get_global_linear_id()] += 1 + ") + extra + "; }",
+                "-cl-std=CL3.0");
+    std::vector<Range> ranges = {
+        {{1}}, {{100'003}}, {{5, 3001}}, {{67, 5, 9}, {}, {3, 2, 1}}, {{70, 9}, {16, 4}}, {{8}, {}, {size_t{1} << 40}}};
+    for (size_t local = 1; local <= 10; ++local) ranges.push_back({{local * 7}, {local}});
+    for (const Range& range : ranges) {
+      const size_t items = std::accumulate(range.global.begin(), range.global.end(), size_t{1}, std::multiplies());
+      cl_mem x = buffer(Ints(items + 1));
+      run(k, range, x);
+      Ints expected(items, 1);
+      expected.push_back(0);
+      EXPECT_TRUE(read<cl_int>(x) == expected) << items << " items";
+    }
+  }
+}
+
+TEST_F(Launches, OverlappingArgumentsAreNotTakenForDistinct) {
+  cl_kernel k =
+      compile("kernel void k(global int* a, global int* b, global int* out) { a[32] = 1; b[0] = 2; *out = a[32]; }");
+  cl_mem whole = buffer(Ints(64)), out = buffer(Ints{0});
+  run(k, {{1}}, whole, buffer(Ints(64)), out);
+  EXPECT_EQ(read<cl_int>(out), Ints{1});
+  run(k, {{1}}, whole, sub_buffer(whole, {128, 128}), out);
+  EXPECT_EQ(read<cl_int>(out), Ints{2});
+  Ints host(64);
+  run(k, {{1}}, buffer_of(host.data(), 256, CL_MEM_USE_HOST_PTR), buffer_of(&host[32], 128, CL_MEM_USE_HOST_PTR), out);
+  EXPECT_EQ(read<cl_int>(out), Ints{2});
+}
+
+TEST_F(Launches, ArgumentsAreCapturedAtEnqueue) {
+  cl_kernel k = compile("kernel void k(global int* x, int v) { *x = *x * 10 + v; }");
+  cl_mem x = buffer(Ints{0});
+  cl_event gate = user_event();
+  check(clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr));
+  for (const cl_int v : {1, 2, 3}) {
+    set_arguments(k, x, v);
+    check(enqueue(k, {{1}}));
+  }
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  EXPECT_EQ(read<cl_int>(x), Ints{123});
+}
+
+TEST_F(Launches, MistakesAreNamed) {
+  cl_kernel k = compile("kernel void k(global int* x, local int* tile, int count) { *x = count; }");
+  set_arguments(k, buffer(Ints{0}), Local{4});
+  EXPECT_EQ(enqueue(k, {{1}}), CL_INVALID_KERNEL_ARGS);
+  EXPECT_TRUE(contains(last_reason(), "argument 2 ('count') of kernel 'k' is not set")) << last_reason();
+  const cl_long wide = 0;
+  EXPECT_EQ(clSetKernelArg(k, 2, sizeof wide, &wide), CL_INVALID_ARG_SIZE);
+  check(clSetKernelArg(k, 2, 4, &wide));
+  EXPECT_EQ(enqueue(k, {{10}, {4}}), CL_INVALID_WORK_GROUP_SIZE);
+  EXPECT_EQ(enqueue(k, {{10}, {0}}), CL_INVALID_WORK_GROUP_SIZE);
+  EXPECT_EQ(enqueue(k, {{0}}), CL_SUCCESS);
+  check(clSetKernelArg(k, 1, size_t{1} << 30, nullptr));
+  EXPECT_EQ(enqueue(k, {{1}}), CL_OUT_OF_RESOURCES);
+}
+
+TEST_F(Launches, FaultFailsTheCommandAndTheNextFinish) {
+  cl_kernel k = compile("kernel void k(global int* x) { x[get_global_id(0)] = 1; }");
+  for (const size_t items : {1, 1 << 16}) {
+    set_arguments(k, cl_mem{});
+    check(enqueue(k, {{items}}));
+    EXPECT_EQ(clFinish(queue), CL_OUT_OF_RESOURCES);
+    EXPECT_EQ(clFinish(queue), CL_SUCCESS);
+    cl_mem x = buffer(Ints(items));
+    run(k, {{items}}, x);
+    EXPECT_TRUE(read<cl_int>(x) == Ints(items, 1));
+  }
+}
+
+TEST_F(Launches, SuggestedSizeIsWhatTheKernelSees) {
+  cl_kernel k = compile("kernel void k(global int* x) { x[0] = get_local_size(0); x[1] = get_local_size(1); }");
+  cl_mem x = buffer(Ints(2));
+  run(k, {{90, 70}}, x);
+  const size_t global[] = {90, 70};
+  size_t local[2] = {};
+  const auto suggest =
+      extension<decltype(clGetKernelSuggestedLocalWorkSizeKHR)>("clGetKernelSuggestedLocalWorkSizeKHR");
+  check(suggest(queue, k, 2, nullptr, global, local));
+  EXPECT_EQ(read<cl_int>(x), (Ints{static_cast<cl_int>(local[0]), static_cast<cl_int>(local[1])}));
+}
+
+TEST_F(Launches, NativeKernelGetsBufferAddresses) {
+  cl_mem x = buffer(Ints{4});
+  cl_mem arguments = x;
+  const void* place = &arguments;
+  const auto triple = [](void* block) { **static_cast<cl_int**>(block) *= 3; };
+  check(clEnqueueNativeKernel(queue, triple, &arguments, sizeof(cl_mem), 1, &x, &place, 0, nullptr, nullptr));
+  EXPECT_EQ(read<cl_int>(x), Ints{12});
+}
+
+}  // namespace
+}  // namespace heddle::test
