@@ -86,6 +86,10 @@ class Generator {
     std::vector<Statement> ending;
     for (U k = 0; k < kVariables; ++k)
       ending.push_back(store(0, k, {"v" + std::to_string(k), [=](const Item& item) { return item.variables[k]; }}));
+    ending.push_back(store(1, 0, {"fold(vload4(0, table)) + fold(vload4(1, table))", [](const Item& item) {
+                                    const auto& t = item.table;
+                                    return ((t[0] - t[1]) ^ (t[2] + 2 * t[3])) + ((t[4] - t[5]) ^ (t[6] + 2 * t[7]));
+                                  }}));
     const Statement end = sequence(ending);
     kernel.source = kPrologue + body.text + "\n" + end.text + "\n}\n";
     for (Group& group : groups_of(kernel))
@@ -241,7 +245,8 @@ class Generator {
       const Expression bound = random_expression(dice_, scope, 1, dice_.below(2));
       scope.may_break = true;
       const U counter = scope.loops++;
-      return loop(counter, bound, block(scope, depth - 1));
+      const Statement start = leave(scope);
+      return loop(counter, bound, sequence<Item>({start, block(scope, depth - 1)}));
     }
     case 11: return labelled(scope, depth - 1);
     case 12: return dice_.below(2) ? choice(scope, depth - 1) : irreducible(scope);
