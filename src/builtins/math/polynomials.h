@@ -114,6 +114,17 @@ inline double erfc_polynomial(double x) {  // On [0.104, 1], within 2^-55.4.
                 0x1.e5ec6aa6aae16p-2, -0x1.f9185a7726c43p-4, 0x1.42ddddb3f8255p-6, -0x1.7f72d3cae4456p-10);
 }
 
+// (x^1.6 - 1) / (x - 1)
+inline float srgb_decode_polynomial(float x) {  // On [0.548, 1], within 2^-26.1.
+  return horner(x, 0x1.02a23cp+0F, 0x1.92afbp-1F, -0x1.61f952p-2F, 0x1.da88e4p-3F, -0x1.a96802p-4F, 0x1.58d64p-6F);
+}
+
+// x^(4 / 2.4)
+inline float srgb_encode_polynomial(float x) {  // On [0.236, 1], within 2^-19.5.
+  return horner(x, -0x1.19ec38p-8F, 0x1.0ed25ep-3F, 0x1.4b8cbep+0F, -0x1.9e6d5p-1F, 0x1.3f8a2p-1F, -0x1.35d552p-2F,
+                0x1.099e58p-4F);
+}
+
 // (1 / gamma(1 + x) - 1) / x
 inline double gamma_polynomial(double x) {  // On [-0.5, 0.5], within 2^-57.3.
   return horner(x, 0x1.2788cfc6fb619p-1, -0x1.4fcf4026afa2ep-1, -0x1.5815e8fa27192p-5, 0x1.5512320b43b43p-3,
