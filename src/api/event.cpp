@@ -10,10 +10,9 @@ Queue* queue_of(const Event& event) {
   return event.is_user_event() ? nullptr : &static_cast<const Command&>(event).queue();
 }
 
-cl_int polled_status(const Event& event) {
-  // A thread that polls is not going to run the command itself.
-  if (event.status() == CL_SUBMITTED && !event.is_user_event()) ThreadPool::get().hurry();
-  return event.status();
+/// A thread that polls, or asks to be called back, is not going to run the command itself.
+void do_not_leave_waiting(const Event& event) {
+  if (event.status() > CL_RUNNING && !event.is_user_event()) ThreadPool::get().hurry();
 }
 
 void query(const Event& event, cl_event_info name, InfoWriter out) {
@@ -21,7 +20,9 @@ void query(const Event& event, cl_event_info name, InfoWriter out) {
   case CL_EVENT_COMMAND_QUEUE: return out.write<cl_command_queue>(wrap(queue_of(event)));
   case CL_EVENT_CONTEXT: return out.write<cl_context>(wrap(&event.context()));
   case CL_EVENT_COMMAND_TYPE: return out.write<cl_command_type>(event.command_type());
-  case CL_EVENT_COMMAND_EXECUTION_STATUS: return out.write<cl_int>(polled_status(event));
+  case CL_EVENT_COMMAND_EXECUTION_STATUS:
+ do_not_leave_waiting(event);
+ return out.write<cl_int>(event.status());
   case CL_EVENT_REFERENCE_COUNT: return out.write<cl_uint>(event.reference_count());
   default: refuse_query(name, "an event");
   }
@@ -83,6 +84,7 @@ cl_int CL_API_CALL clSetEventCallback(cl_event handle, cl_int trigger, Event::Ca
     require(notify, CL_INVALID_VALUE, "pfn_notify is NULL");
     require(trigger == CL_SUBMITTED || trigger == CL_RUNNING || trigger == CL_COMPLETE, CL_INVALID_VALUE,
             "command_exec_callback_type is {}, not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE", trigger);
+    do_not_leave_waiting(event);
     event.add_callback(trigger, notify, user_data);
   });
 }
