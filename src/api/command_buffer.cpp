@@ -4,7 +4,6 @@
 #include "api/enqueue.h"
 #include "api/extensions.h"
 #include "api/operations.h"
-#include "runtime/kernel.h"
 
 namespace heddle::api {
 namespace {
@@ -205,8 +204,6 @@ cl_int CL_API_CALL record_launch(cl_command_buffer_khr buffer, cl_command_queue 
                                  cl_sync_point_khr* point, cl_mutable_command_khr* handle) {
   return api_record("clCommandNDRangeKernelKHR", {buffer, queue, properties, num_waits, waits, point, handle},
                     [&](Call& call, CommandBuffer& owner) {
-                      require(!call.unwrap<Kernel>(kernel).info().enqueues_kernels, CL_INVALID_OPERATION,
-                              "a kernel that enqueues kernels cannot be recorded");
                       return launch_kernel(call, owner.queue(), kernel, {work_dim, offset, global, local});
                     });
 }

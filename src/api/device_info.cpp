@@ -109,7 +109,10 @@ void query_extension(const Device& device, cl_device_info name, InfoWriter& out)
     return out.write<size_t>(properties.sub_group_size);
   case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
     needs("cl_khr_command_buffer");
-    return out.write<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR);
+    return out.write<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+                                  (device.has_language_feature("__opencl_c_device_enqueue")
+                                       ? CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR
+                                       : 0));
   case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
     needs("cl_khr_command_buffer");
     return out.write<cl_command_queue_properties>(kHostQueueFlags);
@@ -187,6 +190,8 @@ void query_language(const Device& device, cl_device_info name, InfoWriter& out) 
   case CL_DEVICE_LINKER_AVAILABLE: return out.write<cl_bool>(compiler_available());
   // Later versions are listed below. This older query promises all that the version it names requires.
   case CL_DEVICE_OPENCL_C_VERSION: return out.write_text(has_all_of_2_0(device) ? "OpenCL C 2.0 " : "OpenCL C 1.2 ");
+  case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
+    return out.write<cl_version>(has_all_of_2_0(device) ? CL_MAKE_VERSION(2, 0, 0) : CL_MAKE_VERSION(1, 2, 0));
   case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return out.write_array<cl_name_version>(language_versions(device));
   case CL_DEVICE_OPENCL_C_FEATURES: return out.write_array<cl_name_version>(language_features(device));
   case CL_DEVICE_EXTENSIONS: return out.write_text(join_names(extensions(device)));

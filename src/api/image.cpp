@@ -126,9 +126,9 @@ cl_mem create_image(Call& call, ImageRequest request) {
   require(description.num_mip_levels == 0 && description.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR,
           "num_mip_levels and num_samples must be 0");
   const Extent extent = checked_extent(description, request.shape_code);
-  require(is_supported(format, description.image_type, request.flags), CL_IMAGE_FORMAT_NOT_SUPPORTED,
-          "channel order {:#x} with type {:#x} is not supported for this image type and these flags",
-          format.image_channel_order, format.image_channel_data_type);
+  require(is_supported(format, description.image_type), CL_IMAGE_FORMAT_NOT_SUPPORTED,
+          "channel order {:#x} with type {:#x} is not supported for this image type", format.image_channel_order,
+          format.image_channel_data_type);
   const bool view = description.buffer || description.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
   const Ref<Image> image = view ? create_view(call, request.flags, format, extent, description)
                                 : create_with_storage(context, request, extent);
@@ -198,7 +198,7 @@ cl_int CL_API_CALL clGetSupportedImageFormats(cl_context context, cl_mem_flags f
     check_memory_flags(flags & ~kIrrelevant, nullptr);
     require(is_image_type(type), CL_INVALID_VALUE, "image_type {:#x} is not valid", type);
     require(!formats || num_entries > 0, CL_INVALID_VALUE, "num_entries is 0");
-    const std::vector<cl_image_format> all = supported_formats(type, flags);
+    const std::vector<cl_image_format> all = supported_formats(type);
     if (formats) std::copy_n(all.begin(), std::min<size_t>(num_entries, all.size()), formats);
     if (num_formats) *num_formats = all.size();
   });

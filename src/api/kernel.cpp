@@ -81,13 +81,15 @@ void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const 
 }
 
 void query(const Kernel& kernel, cl_kernel_info name, InfoWriter out) {
+  const Program::Origin origin = kernel.program().origin();
+  const bool from_source = origin == Program::Origin::Source || origin == Program::Origin::Link;
   switch (name) {
   case CL_KERNEL_FUNCTION_NAME: return out.write_text(kernel.info().name);
   case CL_KERNEL_NUM_ARGS: return out.write<cl_uint>(kernel.info().arguments.size());
   case CL_KERNEL_REFERENCE_COUNT: return out.write<cl_uint>(kernel.reference_count());
   case CL_KERNEL_CONTEXT: return out.write<cl_context>(wrap(&kernel.context()));
   case CL_KERNEL_PROGRAM: return out.write<cl_program>(wrap(&kernel.program()));
-  case CL_KERNEL_ATTRIBUTES: return out.write_text(kernel.info().attributes);
+  case CL_KERNEL_ATTRIBUTES: return out.write_text(from_source ? kernel.info().attributes : "");
   default: refuse_query(name, "a kernel");
   }
 }

@@ -33,9 +33,11 @@ std::optional<size_t> Program::index_of(const Device& device) const {
 }
 
 Program::Build Program::build_for(const Device& device) const {
-  const std::optional<size_t> index = index_of(device);
   const std::lock_guard lock(mutex_);
-  return index ? builds_[*index] : Build{};
+  for (const Device* part = &device; part; part = part->parent())
+    for (const Build& build : builds_)
+      if (build.device.get() == part && (build.status != CL_BUILD_NONE || build.result)) return build;
+  return {};
 }
 
 std::vector<Ref<Executable>> Program::runnable() const {

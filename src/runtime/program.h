@@ -35,7 +35,7 @@ class Program final : public Object {
   const std::vector<Ref<Device>>& devices() const { return devices_; }
   /// Also true for a sub-device of one of the devices.
   bool has_device(const Device& device) const { return index_of(device).has_value(); }
-  /// Snapshots.
+  /// Snapshots. A sub-device with no build of its own has its parent's.
   Build build_for(const Device& device) const;
   std::vector<Ref<Executable>> runnable() const;
 

@@ -56,5 +56,24 @@ TEST_F(Queries, SubDeviceRunsKernels) {
   EXPECT_EQ(read<cl_int>(x), ramp(1000, 1));
 }
 
+TEST_F(Queries, SubDeviceHasItsParentsBuild) {
+  if (info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS) < 2) GTEST_SKIP() << "there is one core";
+  const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+  cl_device_id both[] = {nullptr, device};
+  check(clCreateSubDevices(device, counts, 1, both, nullptr));
+  keep(both[0], clReleaseDevice);
+  context = keep(clCreateContext(nullptr, 2, both, nullptr, nullptr, nullptr), clReleaseContext);
+  cl_build_status status = CL_BUILD_NONE;
+  check(clGetProgramBuildInfo(build(kIncrement), both[0], CL_PROGRAM_BUILD_STATUS, sizeof status, &status, nullptr));
+  EXPECT_EQ(status, CL_BUILD_SUCCESS);
+}
+
+TEST_F(Queries, LanguageVersionAgreesAsTextAndNumber) {
+  const auto version = info<cl_version>(clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR);
+  EXPECT_EQ(
+      info<std::string>(clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_VERSION),
+      "OpenCL C " + std::to_string(CL_VERSION_MAJOR(version)) + "." + std::to_string(CL_VERSION_MINOR(version)) + " ");
+}
+
 }  // namespace
 }  // namespace heddle::test
