@@ -113,6 +113,21 @@ T hypot(T x, T y) {
   return select((fabs(x) == kInfinity<T>) | (fabs(y) == kInfinity<T>), kInfinity<T>, length);
 }
 
+/// A stage, so that it is not hoisted out of its rare branch here.
+STAGE static float exact_rsqrt(float x) { return 1 / sqrt(x); }
+
+/// For a CPU whose divider is far slower than its multipliers. Halving the bits gives a guess, a tuned Newton step
+/// takes it to 10 bits, and a third-order step to within 1 ULP.
+inline float iterated_rsqrt(float x) {
+  float y = bit_cast<float>(0x5f1ffff9 - (bits(x) >> 1));
+  y = 0.703952253F * y * mad(-x * y, y, 2.38924456F);
+  const float error = mad(-x * y, y, 1.0F);
+  y = mad(y * error, mad(error, 0.375F, 0.5F), y);
+  if (!is_positive_normal(x)) [[unlikely]]
+    y = exact_rsqrt(x);
+  return y;
+}
+
 /// With relaxed math, and native_powr.
 inline float fast_powr(float x, float y) { return exp2(y * log2(x)); }
 inline float fast_pow(float x, float y) { return y == 2 ? x * x : finish_pow(x, y, fast_powr(fabs(x), y)); }

@@ -63,6 +63,7 @@ WITH_INTEGER(rootn)
 WITH_INTEGER(ldexp)
 
 #ifdef WITH_FAST_FORMS
+UNARY(iterated_rsqrt)
 UNARY(fast_sin)
 UNARY(fast_cos)
 UNARY(fast_sincos)

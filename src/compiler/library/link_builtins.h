@@ -12,6 +12,7 @@ struct BuiltinOptions {
   bool has_fma = true;
   bool relaxed_math = false;  ///< -cl-fast-relaxed-math or -cl-unsafe-math-optimizations
   bool correctly_rounded_divide_sqrt = false;
+  bool has_slow_divider = false;  ///< A vector square root and division take longer than a dozen multiplications.
 };
 
 /// Whether link_builtins() can define this declaration.

@@ -51,8 +51,9 @@ void simplify(Function& function, Optimiser& optimiser) {
                 "loop-mssa(loop-rotate,licm),instsimplify");
   // Unrolling an outer loop can give an inner one a constant length.
   for (int round = 0; round < 3 && unroll_small_loops(function, optimiser); ++round)
-    optimiser.run(function, "simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
-                            "sroa<modify-cfg>,simplifycfg");
+    optimiser.run(function,
+                  "simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                  "sroa<modify-cfg>,simplifycfg");
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
     function.removeFnAttr(Attribute::NoInline);
   }
   if (Error error = link_builtins(module, {target.family, target.has_fma, result.options.relaxed_math,
-                                           result.options.correctly_rounded_divide_sqrt}))
+                                           result.options.correctly_rounded_divide_sqrt, target.has_slow_divider}))
     return error;
   for (Function& function : module) fix_contraction(function, target.has_fma);
   retarget(module, target);

@@ -16,6 +16,7 @@ struct TargetTraits {
   llvm::TargetMachine* machine = nullptr;
   BuiltinOptions::Machine family = BuiltinOptions::Machine::X86;
   bool has_fma = true;
+  bool has_slow_divider = false;
   std::array<unsigned, 5> address_spaces{};  ///< The target's number for each AddressSpace.
   uint32_t sub_group_size = 1;               ///< Unless the kernel requires another.
 };

@@ -64,6 +64,9 @@ Expected<CpuMachine> cpu_machine(StringRef name) {
   result.traits.machine = result.machine.get();
   result.traits.family = triple.isX86() ? BuiltinOptions::Machine::X86 : BuiltinOptions::Machine::AArch64;
   result.traits.has_fma = !triple.isX86() || subtarget.checkFeatures("+fma");
+  // Intel's divider is a quarter as wide as its AVX-512 units. Only AMD has SSE4a.
+  result.traits.has_slow_divider =
+      triple.isX86() && subtarget.checkFeatures("+avx512f") && !subtarget.checkFeatures("+sse4a");
   result.traits.sub_group_size = protocol::kCpuSubGroupSize;
   return result;
 }
