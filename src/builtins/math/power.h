@@ -117,7 +117,7 @@ T hypot(T x, T y) {
 STAGE static float exact_rsqrt(float x) { return 1 / sqrt(x); }
 
 /// For a CPU whose divider is far slower than its multipliers. Halving the bits gives a guess, a tuned Newton step
-/// takes it to 10 bits, and a third-order step to within 1 ULP.
+/// takes it to 10 bits, and a third-order step to within 1.4 ULP.
 inline float iterated_rsqrt(float x) {
   float y = bit_cast<float>(0x5f1ffff9 - (bits(x) >> 1));
   y = 0.703952253F * y * mad(-x * y, y, 2.38924456F);

@@ -257,7 +257,7 @@ class ControlWidener {
     } else {
       declare_phis(to);
       assign_phis(from, to, {});
-      if (!may_be_empty || is_cheap(to)) return emit_tree(to, mask);
+      if (!may_be_empty || (!rare && is_cheap(to))) return emit_tree(to, mask);
       MDNode* weights = rare ? MDBuilder(to->getContext()).createUnlikelyBranchWeights() : nullptr;
       emit_if(values_.any(mask), weights, [&] { emit_tree(to, mask); });
     }
