@@ -86,8 +86,10 @@ class Job {
     for (const protocol::Module& part : request_.modules) {
       auto module = read_module(part.ir, context_);
       if (!module) return module;
-      if (!whole) whole = std::move(*module);
-      else if (Linker::linkModules(*whole, std::move(*module))) return nullptr;
+      if (!whole)
+        whole = std::move(*module);
+      else if (Linker::linkModules(*whole, std::move(*module)))
+        return nullptr;
     }
     return whole;
   }

@@ -88,9 +88,12 @@ void keep_only_reachable(GlobalValue& root) {
   for (GlobalValue& global : root.getParent()->global_values())
     if (!live.contains(&global)) dead.push_back(&global);
   for (GlobalValue* global : dead) {
-    if (auto* function = dyn_cast<Function>(global)) function->dropAllReferences();
-    else if (auto* variable = dyn_cast<GlobalVariable>(global)) variable->setInitializer(nullptr);
-    else global->dropAllReferences();
+    if (auto* function = dyn_cast<Function>(global))
+      function->dropAllReferences();
+    else if (auto* variable = dyn_cast<GlobalVariable>(global))
+      variable->setInitializer(nullptr);
+    else
+      global->dropAllReferences();
   }
   for (GlobalValue* global : dead) {
     global->removeDeadConstantUsers();

@@ -18,7 +18,9 @@ concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 class Encoder {
  public:
   template <class... T>
-  void operator()(const T&... values) { (put(values), ...); }
+  void operator()(const T&... values) {
+    (put(values), ...);
+  }
   std::string take() { return std::move(bytes_); }
 
  private:
@@ -55,7 +57,9 @@ class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
   template <class... T>
-  void operator()(T&... values) { ((rest_.empty() ? void() : get(values)), ...); }
+  void operator()(T&... values) {
+    ((rest_.empty() ? void() : get(values)), ...);
+  }
   bool failed() const { return failed_; }
 
  private:

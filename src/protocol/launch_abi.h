@@ -24,8 +24,8 @@ struct Launch {
   void* globals;        ///< Program-scope storage.
   void* printf_buffer;  ///< A PrintfHeader, if the kernel prints.
   HostCall host_call;
-  void* host_state;   ///< For host_call's use.
-  void* check_state;  ///< In checked mode.
+  void* host_state;      ///< For host_call's use.
+  void* check_state;     ///< In checked mode.
   uint64_t local_bytes;  ///< The size of the block that holds the local arguments.
 };
 

@@ -32,12 +32,14 @@ struct LaunchClass {
   uint32_t width = 0;  ///< Work-items per step (CPU) or per thread (GPU). 0 lets the compiler choose.
   bool checked = false;
   bool small_buffers = false;  ///< Every buffer and image argument is at most 1 GiB.
+  /// If not zeros, the program's own groups have this size. They do not cooperate, and run merged into larger ones.
+  std::array<uint32_t, 3> merged_size{};
 
   bool operator==(const LaunchClass&) const = default;
   template <class Archive>
   void fields(Archive& archive) {
     archive(local_size, global_size, row_multiple, dimensions, zero_offset, small_ids, streaming, alias_sets, fixed,
-            width, checked, small_buffers);
+            width, checked, small_buffers, merged_size);
   }
 };
 
@@ -47,13 +49,16 @@ struct KernelCode {
   uint64_t fixed_bytes = 0;  ///< CPU: see scratch_bytes().
   uint64_t item_bytes = 0;
   uint32_t width = 1;
+  bool prefers_tiles = false;  ///< Its accesses are scattered, so square parts of a range touch less memory than rows.
+  /// Integer arguments that would give better code if fixed, each with the largest value for which that holds.
+  std::vector<FixedArgument> worth_fixing;
 
   /// The scratch memory that one worker needs for groups of `items` work-items. It holds the kernel's own `local`
   /// variables and its private arrays.
   uint64_t scratch_bytes(uint64_t items) const { return fixed_bytes + item_bytes * ((items + 127) / 64 * 64); }
   template <class Archive>
   void fields(Archive& archive) {
-    archive(image, fixed_bytes, item_bytes, width);
+    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing);
   }
 };
 

@@ -41,8 +41,8 @@ struct ArgumentInfo {
 struct KernelInfo {
   std::string name;
   std::vector<ArgumentInfo> arguments;
-  uint32_t argument_bytes = 0;  ///< The size of the argument block.
-  std::string attributes;       ///< CL_KERNEL_ATTRIBUTES
+  uint32_t argument_bytes = 0;                    ///< The size of the argument block.
+  std::string attributes;                         ///< CL_KERNEL_ATTRIBUTES
   std::array<uint32_t, 3> required_local_size{};  ///< Zeros if there is none.
   uint32_t required_sub_group_size = 0;
   uint64_t local_bytes = 0;    ///< Of the kernel's own `local` variables.
@@ -55,12 +55,13 @@ struct KernelInfo {
   bool needs_uniform_groups = true;
   bool has_argument_names = true;  ///< False for SPIR-V that does not carry them.
   bool internal = false;           ///< Made by the compiler (a block, an initialiser): the API does not list it.
+  bool cooperates = true;          ///< False if the work-items of a group share nothing but their ids.
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(name, arguments, argument_bytes, attributes, required_local_size, required_sub_group_size, local_bytes,
             private_bytes, observes_groups, uses_sub_groups, uses_printf, enqueues_kernels, needs_uniform_groups,
-            has_argument_names, internal);
+            has_argument_names, internal, cooperates);
   }
 };
 
@@ -76,7 +77,9 @@ struct Module {
   uint64_t global_bytes = 0;        ///< Program-scope storage. If not zero, `kernels` has kInitialiserKernel.
 
   template <class Archive>
-  void fields(Archive& archive) { archive(kind, ir, kernels, global_bytes); }
+  void fields(Archive& archive) {
+    archive(kind, ir, kernels, global_bytes);
+  }
 };
 
 }  // namespace heddle::protocol

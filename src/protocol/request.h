@@ -31,14 +31,18 @@ struct Header {
   std::string name;
   std::string text;
   template <class Archive>
-  void fields(Archive& archive) { archive(name, text); }
+  void fields(Archive& archive) {
+    archive(name, text);
+  }
 };
 
 struct SpecConstant {
   uint32_t id = 0;
   std::string value;
   template <class Archive>
-  void fields(Archive& archive) { archive(id, value); }
+  void fields(Archive& archive) {
+    archive(id, value);
+  }
 };
 
 struct Request {
@@ -62,8 +66,8 @@ struct Request {
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(version, action, target, options, directory, language, input, input_name, headers, spec_constants,
-            modules, kernel, launch_class, output, line_tables, explain);
+    archive(version, action, target, options, directory, language, input, input_name, headers, spec_constants, modules,
+            kernel, launch_class, output, line_tables, explain);
   }
 };
 
@@ -73,7 +77,9 @@ struct Dependency {
   bool exists = false;
   Hash hash;
   template <class Archive>
-  void fields(Archive& archive) { archive(path, exists, hash); }
+  void fields(Archive& archive) {
+    archive(path, exists, hash);
+  }
 };
 
 enum class Status : uint8_t { Ok, InvalidOptions, Failed };
@@ -88,7 +94,9 @@ struct Response {
   bool cacheable = true;  ///< False if the source used __TIME__ or the like.
 
   template <class Archive>
-  void fields(Archive& archive) { archive(status, log, module, code, spec_constants, dependencies, cacheable); }
+  void fields(Archive& archive) {
+    archive(status, log, module, code, spec_constants, dependencies, cacheable);
+  }
 };
 
 }  // namespace heddle::protocol

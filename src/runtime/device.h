@@ -99,6 +99,8 @@ class Device : public Object {
   /// `file`, if not empty, is a checked file that starts with code.image. Throws Error.
   virtual std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
                                              const std::string& file) = 0;
+  /// With the variant chosen, may pick a better one, or a group shape that suits it and fits its launch class.
+  virtual void refine(KernelLaunch& /*launch*/) const {}
   /// Throws Error if the launch, whose variant is chosen, needs more than the device has.
   virtual void check_resources(const KernelLaunch& /*launch*/) const {}
   /// Whether code in a program binary, made for `target`, runs here.

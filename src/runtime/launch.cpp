@@ -14,6 +14,7 @@ void KernelLaunch::prepare(const Device& device) {
   facts = VariantTable::general_class();
   device.classify(*this, facts);
   variant = &executable->variant(kernel, facts);
+  device.refine(*this);
   device.check_resources(*this);
 }
 

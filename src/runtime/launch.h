@@ -12,7 +12,8 @@ struct Range {
   uint32_t dimensions = 1;
   Extent offset{0, 0, 0};
   Extent global{1, 1, 1};
-  Extent local{0, 0, 0};  ///< Zeros until chosen.
+  Extent local{0, 0, 0};   ///< Zeros until chosen.
+  Extent merged{0, 0, 0};  ///< The local size that the program gave, if the device runs several such groups as one.
 
   uint64_t items() const { return global[0] * global[1] * global[2]; }
   uint64_t group_items() const { return local[0] * local[1] * local[2]; }

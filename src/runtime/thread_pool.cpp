@@ -1,15 +1,14 @@
 #include "runtime/thread_pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <mutex>
 #include <utility>
 
 #include "runtime/cores.h"
+#include "runtime/threads.h"
 
 namespace heddle {
 namespace {
@@ -19,30 +18,11 @@ constexpr uint64_t kGraceNanoseconds = 1'500;  // For the submitter to come back
 constexpr uint64_t kDozeNanoseconds = 100'000;
 constexpr int kQuietDozes = 8;
 constexpr int kWakeFanOut = 3;
-constexpr size_t kWorkerStackBytes = size_t{8} << 20;  // Callbacks and native kernels run on it.
 
 std::atomic<uint32_t> lanes_given{0};
 
 /// Where this thread starts in shared work. It is the same each time, so that it finds its data still in its cache.
 thread_local uint32_t home_part = 0;
-
-bool start_thread(void* (*body)(void*), void* argument) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, kWorkerStackBytes);
-  // The host's signals are for the host's threads. A new thread inherits this mask.
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&blocked, number);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, &attributes, body, argument) == 0;
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  pthread_attr_destroy(&attributes);
-  return started;
-}
 
 /// A worker must not stay on the one core to which the thread that happened to start it is pinned.
 void take_process_affinity() {

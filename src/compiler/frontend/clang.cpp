@@ -69,27 +69,31 @@ void add_features(const protocol::Request& request, const BuildOptions& options,
 
 std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options) {
   std::vector<std::string> arguments = {
-      "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins",
-      "-nostdsysteminc", "-nobuiltininc", "-isystem", kSystemFolder, "-include", kPreludePath,
-      options.code.optimise ? "-O2" : "-O0", "-disable-O0-optnone", "-disable-llvm-passes", "-disable-llvm-verifier",
-      "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
+      "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc",
+      "-nobuiltininc", "-isystem", kSystemFolder, "-include", kPreludePath, options.code.optimise ? "-O2" : "-O0",
+      "-disable-O0-optnone", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on",
+      "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
       // Real kernels read memory through any type. The launch class tells us more than types could.
       "-relaxed-aliasing",
       // `inline` with no external definition is common in kernels, which have no linker to complain.
       "-fgnu89-inline",
       // Older compilers took these, and programs still ship them.
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
-      "-Wno-unsafe-buffer-usage", "-Wno-builtin-macro-redefined",
-      "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310", "-D__HEDDLE__=1", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR",
-      "-U__SPIR64"};
+      "-Wno-unsafe-buffer-usage", "-Wno-builtin-macro-redefined", "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310",
+      "-D__HEDDLE__=1", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"};
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
-  if (options.standard == "CL3.1") add({"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
-  else add({"-cl-std=" + options.standard});
+  if (options.standard == "CL3.1")
+    add({"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
+  else
+    add({"-cl-std=" + options.standard});
   add({"-x", options.standard.starts_with("CLC++") ? "clcpp" : "cl"});
   add_features(request, options, arguments);
-  if (options.debug_info) add({"-debug-info-kind=limited", "-dwarf-version=5"});
-  else if (request.line_tables) add({"-debug-info-kind=line-tables-only", "-dwarf-version=5"});
-  else add({"-discard-value-names"});
+  if (options.debug_info)
+    add({"-debug-info-kind=limited", "-dwarf-version=5"});
+  else if (request.line_tables)
+    add({"-debug-info-kind=line-tables-only", "-dwarf-version=5"});
+  else
+    add({"-discard-value-names"});
   if (options.debug_info || request.line_tables) add({"-gembed-source", "-main-file-name", request.input_name});
   if (!request.headers.empty()) add({"-I", kHeaderFolder});
   arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());

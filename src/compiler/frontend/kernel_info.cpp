@@ -156,6 +156,7 @@ void note_builtin(StringRef name, protocol::KernelInfo& info) {
     return any_of(parts, [&](StringRef part) { return name.contains(part); });
   };
   info.observes_groups |= mentions({"local_", "group", "barrier"});
+  info.cooperates |= mentions({"work_group", "sub_group", "barrier", "wait_group"});
   info.uses_sub_groups |= mentions({"sub_group"});
   info.uses_printf |= mentions({"printf"});
   info.enqueues_kernels |= mentions(
@@ -189,9 +190,11 @@ protocol::KernelInfo describe_kernel(Function& kernel) {
   info.needs_uniform_groups = kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
   info.has_argument_names = kernel.arg_empty() || kernel.getMetadata("kernel_arg_name") != nullptr;
   info.internal = info.name == protocol::kInitialiserKernel || kernel.hasFnAttribute("enqueued-block");
-  info.observes_groups = any_of(info.arguments, [](const auto& arg) { return arg.kind == ArgumentKind::Local; });
+  info.observes_groups = false;
+  info.cooperates = any_of(info.arguments, [](const auto& arg) { return arg.kind == ArgumentKind::Local; });
   describe_body(kernel, info);
-  info.observes_groups |= info.local_bytes > 0 || info.enqueues_kernels;
+  info.cooperates |= info.local_bytes > 0 || info.enqueues_kernels;
+  info.observes_groups |= info.cooperates;
   return info;
 }
 

@@ -49,8 +49,10 @@ class Inliner {
   Summary summary_of(Function& function) {
     if (function.isDeclaration()) return {1, primitive_of(function).has_value()};
     if (const auto [known, is_new] = summaries_.try_emplace(&function); !is_new) return known->second;
-    if (optimise_) optimiser_.run(function, "sroa<modify-cfg>,lower-expect,early-cse,simplifycfg");
-    else optimiser_.run(function, "mem2reg");
+    if (optimise_)
+      optimiser_.run(function, "sroa<modify-cfg>,lower-expect,early-cse,simplifycfg");
+    else
+      optimiser_.run(function, "mem2reg");
     Summary summary;
     for (Instruction& instruction : instructions(function)) {
       ++summary.size;

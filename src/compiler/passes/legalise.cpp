@@ -21,22 +21,22 @@ AttributeList without_assumptions(AttributeList attributes, unsigned parameters,
 }  // namespace
 
 void guard_division(Instruction& division) {
-    if (!division.isIntDivRem() || isSafeToSpeculativelyExecute(&division)) return;
-    IRBuilder<> builder(&division);
-    Type* type = division.getType();
-    Value* divisor = builder.CreateFreeze(division.getOperand(1));
-    Value* bad = builder.CreateIsNull(divisor);
-    const bool is_signed = division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
-    if (is_signed) {
-      // Testing only the divisor keeps a uniform one uniform: -1 becomes 1, and the quotient is negated.
-      Value* minus_one = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
-      bad = builder.CreateOr(bad, minus_one);
-      if (division.getOpcode() == Instruction::SDiv) {
-        Value* dividend = division.getOperand(0);
-        division.setOperand(0, builder.CreateSelect(minus_one, builder.CreateNeg(dividend), dividend));
-      }
+  if (!division.isIntDivRem() || isSafeToSpeculativelyExecute(&division)) return;
+  IRBuilder<> builder(&division);
+  Type* type = division.getType();
+  Value* divisor = builder.CreateFreeze(division.getOperand(1));
+  Value* bad = builder.CreateIsNull(divisor);
+  const bool is_signed = division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+  if (is_signed) {
+    // Testing only the divisor keeps a uniform one uniform: -1 becomes 1, and the quotient is negated.
+    Value* minus_one = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
+    bad = builder.CreateOr(bad, minus_one);
+    if (division.getOpcode() == Instruction::SDiv) {
+      Value* dividend = division.getOperand(0);
+      division.setOperand(0, builder.CreateSelect(minus_one, builder.CreateNeg(dividend), dividend));
     }
-    division.setOperand(1, builder.CreateSelect(bad, ConstantInt::get(type, 1), divisor));
+  }
+  division.setOperand(1, builder.CreateSelect(bad, ConstantInt::get(type, 1), divisor));
 }
 
 void guard_division(Function& function) {

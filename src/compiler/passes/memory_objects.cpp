@@ -40,7 +40,8 @@ class Tagger {
       instruction.setMetadata(LLVMContext::MD_tbaa,
                               object ? object_tag(kernel_.getContext(), object->space, object->name) : nullptr);
       auto* load = dyn_cast<LoadInst>(&instruction);
-      if (!load || !load->isSimple()) note_write(object);
+      if (!load || !load->isSimple())
+        note_write(object);
       else if (object && object->space == kGlobal && !object->name.empty())
         global_loads.emplace_back(load, object->name);
       // With shared virtual memory, an ordered atomic can make the host's writes visible.
@@ -53,14 +54,17 @@ class Tagger {
 
  private:
   static bool is_relaxed(const Instruction& atomic) {
-    if (const auto* update = dyn_cast<AtomicRMWInst>(&atomic)) return update->getOrdering() == AtomicOrdering::Monotonic;
+    if (const auto* update = dyn_cast<AtomicRMWInst>(&atomic))
+      return update->getOrdering() == AtomicOrdering::Monotonic;
     const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&atomic);
     return exchange && exchange->getMergedOrdering() == AtomicOrdering::Monotonic;
   }
 
   void note_write(const std::optional<Object>& object) {
-    if (!object || (object->space == kGlobal && object->name.empty())) writes_anywhere_ = true;
-    else if (object->space == kGlobal) written_.insert(object->name);
+    if (!object || (object->space == kGlobal && object->name.empty()))
+      writes_anywhere_ = true;
+    else if (object->space == kGlobal)
+      written_.insert(object->name);
   }
 
   void note_other(const Instruction& instruction) {

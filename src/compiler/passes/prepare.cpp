@@ -84,6 +84,7 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
   inline_callees(function, launch, optimiser, optimise);
   keep_only_reachable(function);
   optimiser.run(function, optimise ? "sroa<modify-cfg>,early-cse,simplifycfg" : "mem2reg,instsimplify,simplifycfg");
+  restate_merged_groups(function, launch);
   specialise_work_items(function, launch, result.sub_group_size);
   tag_memory_objects(function, result.info, launch);
   if (optimise) {

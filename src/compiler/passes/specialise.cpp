@@ -50,8 +50,10 @@ void specialise_arguments(Function& kernel, const protocol::KernelInfo& info, co
       kernel.getArg(index)->replaceAllUsesWith(ConstantInt::get(type, APInt(64, value).trunc(type->getBitWidth())));
   }
   for (auto [argument, described] : zip(kernel.args(), info.arguments)) {
-    if (argument.hasByValAttr()) copy_struct(argument);
-    else if (described.kind != protocol::ArgumentKind::Image) continue;
+    if (argument.hasByValAttr())
+      copy_struct(argument);
+    else if (described.kind != protocol::ArgumentKind::Image)
+      continue;
     argument.addAttr(Attribute::NoAlias);
     argument.addAttr(Attribute::ReadOnly);
     kernel.addDereferenceableParamAttr(argument.getArgNo(), described.size);
@@ -63,6 +65,29 @@ std::optional<uint32_t> known_image_format(const Value& image, const protocol::L
     for (const auto& [index, value] : launch.fixed)
       if (index == argument->getArgNo()) return value;
   return std::nullopt;
+}
+
+void restate_merged_groups(Function& kernel, const protocol::LaunchClass& launch) {
+  if (launch.merged_size[0] == 0) return;
+  for (Instruction& call : make_early_inc_range(instructions(kernel))) {
+    const auto primitive = called_primitive(call);
+    if (!primitive || !is_contained({Primitive::LocalId, Primitive::GroupId, Primitive::LocalSize,
+                                     Primitive::EnqueuedLocalSize, Primitive::NumGroups},
+                                    *primitive))
+      continue;
+    IRBuilder<> builder(&call);
+    Value *dimension = call.getOperand(0), *size = builder.getInt64(launch.merged_size[0]);
+    for (const unsigned d : {1, 2})
+      size = builder.CreateSelect(builder.CreateICmpEQ(dimension, builder.getInt32(d)),
+                                  builder.getInt64(launch.merged_size[d]), size);
+    const auto ask = [&](Primitive other) { return call_primitive(builder, other, dimension); };
+    const auto position = [&] { return builder.CreateNUWSub(ask(Primitive::GlobalId), ask(Primitive::GlobalOffset)); };
+    call.replaceAllUsesWith(*primitive == Primitive::LocalId     ? builder.CreateURem(position(), size)
+                            : *primitive == Primitive::GroupId   ? builder.CreateUDiv(position(), size)
+                            : *primitive == Primitive::NumGroups ? builder.CreateUDiv(ask(Primitive::GlobalSize), size)
+                                                                 : size);
+    call.eraseFromParent();
+  }
 }
 
 void specialise_work_items(Function& kernel, const protocol::LaunchClass& launch, uint32_t sub_group_size) {

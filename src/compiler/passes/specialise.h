@@ -14,6 +14,9 @@ void specialise_arguments(llvm::Function& kernel, const protocol::KernelInfo& in
 /// The format of an image, if it is an argument whose format the launch class fixes.
 std::optional<uint32_t> known_image_format(const llvm::Value& image, const protocol::LaunchClass& launch);
 
+/// For a launch with merged groups: computes the program's view of its groups from the global ids. Run it once.
+void restate_merged_groups(llvm::Function& kernel, const protocol::LaunchClass& launch);
+
 /// Replaces the work-item primitives whose value the launch class gives, and bounds the others.
 void specialise_work_items(llvm::Function& kernel, const protocol::LaunchClass& launch, uint32_t sub_group_size);
 

@@ -3,7 +3,7 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -22,32 +22,44 @@ constexpr uint64_t kWithPrivateArray = 1200;
 constexpr uint64_t kAskedFor = 4000;
 constexpr uint64_t kLargestRegisterArray = 128;  // Bytes.
 
-bool indexes_small_array(const Instruction& instruction, const Loop& loop) {
-  const Value* pointer = getLoadStorePointerOperand(&instruction);
+/// Whether unrolling, of this loop and those around it, could make the index constant.
+bool follows_counters(Value* value, unsigned depth, ScalarEvolution& evolution) {
+  if (isa<Constant, AllocaInst>(value)) return true;
+  if (isa<PHINode>(value)) return isa<SCEVAddRecExpr>(evolution.getSCEV(value));
+  auto* instruction = dyn_cast<Instruction>(value);
+  return instruction && depth > 0 && isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) &&
+         all_of(instruction->operands(),
+                [&](Value* operand) { return follows_counters(operand, depth - 1, evolution); });
+}
+
+bool indexes_small_array(Instruction& instruction, const Loop& loop, ScalarEvolution& evolution) {
+  Value* pointer = getLoadStorePointerOperand(&instruction);
   const auto* array = pointer ? dyn_cast<AllocaInst>(getUnderlyingObject(pointer)) : nullptr;
-  if (!array || loop.isLoopInvariant(pointer)) return false;
+  if (!array || loop.isLoopInvariant(pointer) || !follows_counters(pointer, 8, evolution)) return false;
   const auto size = array->getAllocationSize(array->getDataLayout());
   Type* type = getLoadStoreType(&instruction);
   return size && *size <= kLargestRegisterArray * (type->isVectorTy() ? 16 : type->getScalarSizeInBits() > 32 ? 2 : 1);
 }
 
-bool worth_unrolling(Loop& loop, uint64_t trips) {
+bool worth_unrolling(Loop& loop, uint64_t trips, ScalarEvolution& evolution) {
   if (trips == 0 || findOptionMDForLoop(&loop, "llvm.loop.unroll.disable") || !loop.isSafeToClone()) return false;
   uint64_t size = 0, limit = kPlain;
   for (const StringRef hint : {"llvm.loop.unroll.enable", "llvm.loop.unroll.full", "llvm.loop.unroll.count"})
     if (findOptionMDForLoop(&loop, hint)) limit = kAskedFor;
-  for (const BasicBlock* block : loop.blocks())
-    for (const Instruction& instruction : *block) {
+  for (BasicBlock* block : loop.blocks())
+    for (Instruction& instruction : *block) {
       size += !isa<PHINode, GetElementPtrInst, BranchInst, CastInst>(instruction);
-      if (called_primitive(instruction) == Primitive::Barrier) limit = std::max(limit, kWithBarrier);
-      else if (indexes_small_array(instruction, loop)) limit = std::max(limit, kWithPrivateArray);
+      if (called_primitive(instruction) == Primitive::Barrier)
+        limit = std::max(limit, kWithBarrier);
+      else if (indexes_small_array(instruction, loop, evolution))
+        limit = std::max(limit, kWithPrivateArray);
     }
   return trips == 1 || size * trips <= limit;
 }
 
 }  // namespace
 
-bool unroll_small_loops(Function& function, Optimiser& optimiser) {
+bool unroll_loops(Function& function, Optimiser& optimiser, function_ref<unsigned(Loop&, ScalarEvolution&)> count_for) {
   FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
   auto& loops = analyses.getResult<LoopAnalysis>(function);
   if (loops.empty()) return false;
@@ -64,14 +76,23 @@ bool unroll_small_loops(Function& function, Optimiser& optimiser) {
   const auto outer_first = loops.getLoopsInPreorder();
   for (Loop* loop : reverse(outer_first)) {
     UnrollLoopOptions options{};
-    options.Count = evolution.getSmallConstantTripCount(loop);
-    if (!worth_unrolling(*loop, options.Count)) continue;
-    changed |= UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions,
-                          &analyses.getResult<TargetIRAnalysis>(function), &remarks,
-                          true) != LoopUnrollResult::Unmodified;
+    options.Count = count_for(*loop, evolution);
+    if (options.Count == 0) continue;
+    options.Runtime = options.Count != evolution.getSmallConstantTripCount(loop);
+    options.AllowExpensiveTripCount = true;
+    changed |=
+        UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions,
+                   &analyses.getResult<TargetIRAnalysis>(function), &remarks, true) != LoopUnrollResult::Unmodified;
   }
   optimiser.fresh_analyses();
   return changed;
+}
+
+bool unroll_small_loops(Function& function, Optimiser& optimiser) {
+  return unroll_loops(function, optimiser, [](Loop& loop, ScalarEvolution& evolution) {
+    const unsigned trips = evolution.getSmallConstantTripCount(&loop);
+    return worth_unrolling(loop, trips, evolution) ? trips : 0;
+  });
 }
 
 }  // namespace heddle::compiler

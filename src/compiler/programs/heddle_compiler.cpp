@@ -89,7 +89,8 @@ void serve() {
 
 int main(int argc, char** argv) {
   if (argc != 2 || std::string_view(argv[1]) != "--serve") {
-    std::fputs("heddle-compiler " HEDDLE_VERSION " is started by the driver. To compile a file, use 'heddle compile'.\n",
+    std::fputs("heddle-compiler " HEDDLE_VERSION
+               " is started by the driver. To compile a file, use 'heddle compile'.\n",
                stderr);
     return 2;
   }

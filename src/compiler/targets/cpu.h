@@ -7,6 +7,7 @@
 namespace heddle::compiler {
 
 /// Makes a shared object, or the text that the request asks for, from a Heddle IR kernel.
-llvm::Expected<protocol::KernelCode> generate_cpu_code(llvm::Function& kernel, const protocol::Request& request, std::string& log);
+llvm::Expected<protocol::KernelCode> generate_cpu_code(llvm::Function& kernel, const protocol::Request& request,
+                                                       std::string& log);
 
 }  // namespace heddle::compiler

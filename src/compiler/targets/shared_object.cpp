@@ -58,8 +58,10 @@ Expected<std::set<std::string>> needed_libraries(StringRef object) {
   for (const object::SymbolRef& symbol : (*file)->symbols()) {
     const StringRef name = cantFail(symbol.getName());
     if (name.empty() || !(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined)) continue;
-    if (name.starts_with("__")) libraries.insert("libgcc_s.so.1");
-    else if (!name.starts_with("mem") && name != "_GLOBAL_OFFSET_TABLE_") libraries.insert("libm.so.6");
+    if (name.starts_with("__"))
+      libraries.insert("libgcc_s.so.1");
+    else if (!name.starts_with("mem") && name != "_GLOBAL_OFFSET_TABLE_")
+      libraries.insert("libm.so.6");
   }
   return libraries;
 }

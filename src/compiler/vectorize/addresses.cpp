@@ -12,25 +12,32 @@ namespace {
 
 constexpr size_t kMostOpenGroups = 16;
 constexpr size_t kMostMembers = 64;
+constexpr unsigned kDepth = 4;
 
 int64_t wrapping_product(int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); }
 
-void add_term(LinearAddress& address, LinearAddress::Term term) {
-  Value* inner = nullptr;
-  const APInt* constant = nullptr;
+void add_term(LinearAddress& address, LinearAddress::Term term, unsigned depth) {
   const bool wide = term.index->getType()->isIntegerTy(64);
-  const auto value_of = [&] {
-    return wide || term.is_signed ? constant->getSExtValue() : static_cast<int64_t>(constant->getZExtValue());
+  const auto value_of = [&](const APInt& constant) {
+    return wide || term.is_signed ? constant.getSExtValue() : static_cast<int64_t>(constant.getZExtValue());
   };
+  // Whether the operation commutes with the index's extension.
+  const auto* operation = dyn_cast<OverflowingBinaryOperator>(term.index);
+  const bool exact =
+      wide || !operation || (term.is_signed ? operation->hasNoSignedWrap() : operation->hasNoUnsignedWrap());
+  Value *a = nullptr, *b = nullptr;
+  const APInt* constant = nullptr;
   if (match(term.index, m_APInt(constant))) {
-    address.offset += wrapping_product(value_of(), term.scale);
-  } else if (wide && match(term.index, m_ZExtOrSExt(m_Value(inner)))) {
-    add_term(address, {inner, match(term.index, m_SExtLike(m_Value())), term.scale});
-  } else if (wide             ? match(term.index, m_AddLike(m_Value(inner), m_APInt(constant)))
-             : term.is_signed ? match(term.index, m_NSWAddLike(m_Value(inner), m_APInt(constant)))
-                              : match(term.index, m_NUWAddLike(m_Value(inner), m_APInt(constant)))) {
-    address.offset += wrapping_product(value_of(), term.scale);
-    add_term(address, {inner, term.is_signed, term.scale});
+    address.offset += wrapping_product(value_of(*constant), term.scale);
+  } else if (wide && match(term.index, m_ZExtOrSExt(m_Value(a)))) {
+    add_term(address, {a, match(term.index, m_SExtLike(m_Value())), term.scale}, depth);
+  } else if (exact && match(term.index, m_AddLike(m_Value(a), m_Value(b))) && (depth > 0 || isa<ConstantInt>(b))) {
+    for (Value* part : {a, b}) add_term(address, {part, term.is_signed, term.scale}, depth > 0 ? depth - 1 : 0);
+  } else if (exact && depth > 0 && match(term.index, m_Mul(m_Value(a), m_APInt(constant)))) {
+    add_term(address, {a, term.is_signed, wrapping_product(value_of(*constant), term.scale)}, depth - 1);
+  } else if (exact && depth > 0 && match(term.index, m_Shl(m_Value(a), m_APInt(constant))) && constant->ult(31)) {
+    add_term(address, {a, term.is_signed, wrapping_product(int64_t{1} << constant->getZExtValue(), term.scale)},
+             depth - 1);
   } else {
     address.terms.push_back({term.index, wide || term.is_signed, term.scale});
   }
@@ -43,7 +50,7 @@ struct Group {
   SmallVector<std::pair<int64_t, Instruction*>, 4> members;
   SmallVector<Instruction*, 4> writes_since;  // For loads: what a later member must be able to move above.
 
-  bool has_base(const LinearAddress& other) const { return address.root == other.root && address.terms == other.terms; }
+  bool has_base(const LinearAddress& other) const { return address.has_base_of(other); }
 };
 
 void split_into_runs(Group& group, std::vector<AccessRun>& runs) {
@@ -62,8 +69,8 @@ void split_into_runs(Group& group, std::vector<AccessRun>& runs) {
 
 bool may_overlap(Instruction& other, Instruction& access, AAResults& aliases) {
   if (element_size(other) != 0) {
-    const LinearAddress a(getLoadStorePointerOperand(&other)), b(getLoadStorePointerOperand(&access));
-    if (a.root == b.root && a.terms == b.terms)
+    const LinearAddress a(getLoadStorePointerOperand(&other), kDepth), b(getLoadStorePointerOperand(&access), kDepth);
+    if (a.has_base_of(b))
       return a.offset < b.offset + element_size(access) && b.offset < a.offset + element_size(other);
   }
   return isModOrRefSet(aliases.getModRefInfo(&other, MemoryLocation::get(&access)));
@@ -71,7 +78,7 @@ bool may_overlap(Instruction& other, Instruction& access, AAResults& aliases) {
 
 }  // namespace
 
-LinearAddress::LinearAddress(Value* pointer) : root(pointer) {
+LinearAddress::LinearAddress(Value* pointer, unsigned depth) : root(pointer) {
   while (auto* element = dyn_cast<GetElementPtrInst>(root)) {
     const DataLayout& layout = element->getDataLayout();
     for (auto index = gep_type_begin(element); index != gep_type_end(element); ++index) {
@@ -79,10 +86,15 @@ LinearAddress::LinearAddress(Value* pointer) : root(pointer) {
         offset += static_cast<int64_t>(
             layout.getStructLayout(type)->getElementOffset(cast<ConstantInt>(index.getOperand())->getZExtValue()));
       else
-        add_term(*this, {index.getOperand(), true, static_cast<int64_t>(index.getSequentialElementStride(layout))});
+        add_term(*this, {index.getOperand(), true, static_cast<int64_t>(index.getSequentialElementStride(layout))},
+                 depth);
     }
     root = element->getPointerOperand();
   }
+}
+
+bool LinearAddress::has_base_of(const LinearAddress& other) const {
+  return root == other.root && std::is_permutation(terms.begin(), terms.end(), other.terms.begin(), other.terms.end());
 }
 
 unsigned element_size(const Instruction& instruction) {
@@ -116,7 +128,7 @@ std::vector<AccessRun> find_access_runs(BasicBlock& block, const ShapeAnalysis& 
     Value* pointer = getLoadStorePointerOperand(&instruction);
     if (const Shape shape = shapes[pointer]; shape.kind == Shape::Strided && std::abs(shape.stride) <= size) continue;
 
-    LinearAddress address(pointer);
+    const LinearAddress address(pointer, kDepth);
     const bool stores = isa<StoreInst>(instruction);
     const auto is_kin = [&](const Group& group) {
       return group.size == size && group.stores == stores && group.has_base(address);

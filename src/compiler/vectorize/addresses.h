@@ -20,7 +20,10 @@ struct LinearAddress {
   llvm::SmallVector<Term, 2> terms;
   int64_t offset = 0;
 
-  explicit LinearAddress(llvm::Value* pointer);
+  /// With a `depth`, sums and constant multiples are taken apart so far, to show which addresses are neighbours.
+  explicit LinearAddress(llvm::Value* pointer, unsigned depth = 0);
+  /// Whether the two differ only in their offsets.
+  bool has_base_of(const LinearAddress& other) const;
 };
 
 /// Loads, or stores, of neighbouring elements of one size, such as a struct's fields. Lowest address first.

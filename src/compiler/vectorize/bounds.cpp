@@ -26,7 +26,8 @@ bool is_same_for_group(const Value* value, unsigned depth = 0) {
 
 void collect_guards(Value* condition, bool holds, const Value* id, SmallVectorImpl<Guard>& guards) {
   Value *a = nullptr, *b = nullptr;
-  if (holds ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b))) : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
+  if (holds ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
+            : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
     collect_guards(a, holds, id, guards);
     collect_guards(b, holds, id, guards);
     return;
@@ -62,13 +63,15 @@ Value* copy_expression(IRBuilderBase& builder, Value* value, Function& target) {
 
 Function* extract_bound(Function& region, const Guard& guard, Argument* id) {
   LLVMContext& context = region.getContext();
-  Function* function = Function::Create(FunctionType::get(Type::getInt64Ty(context), region.getFunctionType()->params(), false),
-                                        Function::InternalLinkage, "heddle.bound", region.getParent());
+  Function* function =
+      Function::Create(FunctionType::get(Type::getInt64Ty(context), region.getFunctionType()->params(), false),
+                       Function::InternalLinkage, "heddle.bound", region.getParent());
   IRBuilder<> builder(BasicBlock::Create(context, "", function));
   const bool is_signed = guard.compare->isSigned();
   Value* limit = builder.CreateFreeze(copy_expression(builder, guard.limit, *function));
   limit = builder.CreateIntCast(limit, builder.getInt64Ty(), is_signed);
-  limit = builder.CreateBinaryIntrinsic(is_signed ? Intrinsic::smin : Intrinsic::umin, limit, builder.getInt64(INT32_MAX));
+  limit =
+      builder.CreateBinaryIntrinsic(is_signed ? Intrinsic::smin : Intrinsic::umin, limit, builder.getInt64(INT32_MAX));
   builder.CreateRet(builder.CreateAdd(limit, builder.getInt64(guard.extra)));
   // Every work-item that still runs gets the answer that work-item 0 does.
   for (Use& operand : guard.compare->operands())
@@ -84,11 +87,13 @@ Bound find_bound(Function& region, ArrayRef<BasicBlock*> effects, unsigned dimen
     const SmallVector<Guard> guards = guards_of(block, id, dominators);
     uint64_t own = UINT64_MAX;
     for (const Guard& guard : guards)
-      if (const auto* limit = dyn_cast<ConstantInt>(guard.limit)) own = std::min(own, limit->getLimitedValue(INT32_MAX) + guard.extra);
+      if (const auto* limit = dyn_cast<ConstantInt>(guard.limit))
+        own = std::min(own, limit->getLimitedValue(INT32_MAX) + guard.extra);
     constant = std::max(constant, own);
     if (block == effects.front()) shared = guards;
     erase_if(shared, [&](const Guard& guard) {
-      return none_of(guards, [&](const Guard& other) { return other.compare == guard.compare && other.extra == guard.extra; });
+      return none_of(guards,
+                     [&](const Guard& other) { return other.compare == guard.compare && other.extra == guard.extra; });
     });
   }
   if (constant < INT32_MAX) return {constant};

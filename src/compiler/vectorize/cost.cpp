@@ -24,7 +24,7 @@ Cost cost_of(const Instruction& instruction, const ShapeAnalysis& shapes) {
   if (isa<PHINode, FreezeInst, BitCastInst, GetElementPtrInst>(instruction)) return {0, 0};
   const double registers = instruction.getType()->getScalarSizeInBits() > 32 ? 2 : 1;
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  if (is_scattered(instruction, shapes)) return {8, 16};
+  if (is_scattered(instruction, shapes)) return {10, 16};
   if (isa<LoadInst, StoreInst>(instruction)) return {0.5 * registers, 0};
   if (instruction.isIntDivRem()) return {isa<Constant>(instruction.getOperand(1)) ? 3.0 : 12.0, 20};
   if (instruction.getOpcode() == Instruction::FDiv || (call && call->getIntrinsicID() == Intrinsic::sqrt))
@@ -100,8 +100,12 @@ DenseMap<const Value*, double> chains(ArrayRef<const Instruction*> code, const S
 Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes) {
   const Loop* loop = hottest_loop(tree, shapes);
   const auto code = hot_code(tree, loop);
-  Workload work{.is_loop = loop != nullptr, .registers = peak_registers(code, shapes)};
+  Workload work{.is_loop = loop != nullptr,
+                .diverges = loop && shapes.loop_diverges(loop),
+                .registers = peak_registers(code, shapes)};
   for (const Instruction* instruction : code) {
+    if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
+      work.serial_cycles += instruction->isAtomic() ? 20 : 0.4;
     if (is_vector_work(*instruction, shapes))
       work.cycles += cost_of(*instruction, shapes).cycles;
     else if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
@@ -109,6 +113,7 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes)
   }
   for (const auto& [value, depth] : chains(code, shapes, loop ? loop->getHeader() : nullptr))
     work.latency = std::max(work.latency, depth);
+  work.serial_cycles = std::max(work.serial_cycles, loop ? work.latency : 0);
   for (const Instruction& instruction : instructions(tree.function())) {
     work.size += is_vector_work(instruction, shapes);
     work.scattered += is_vector_work(instruction, shapes) && is_scattered(instruction, shapes);

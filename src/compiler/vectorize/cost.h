@@ -6,6 +6,8 @@ namespace heddle::compiler {
 /// A rough model of the code where a region spends its time: its heaviest innermost loop, or else all of it.
 struct Workload {
   bool is_loop = false;
+  bool diverges = false;     ///< The loop does.
+  double serial_cycles = 0;  ///< For one work-item by itself.
   double cycles = 0;         ///< That the vector units need for one vector.
   double scalar_cycles = 0;  ///< For the uniform work, which any number of vectors share.
   double latency = 0;        ///< Of the longest chain: around the loop, or through the region.

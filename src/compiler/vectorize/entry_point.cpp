@@ -1,5 +1,6 @@
 #include "compiler/vectorize/entry_point.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -20,12 +21,19 @@ constexpr uint64_t kCapacityPadding = 48;
 
 class EntryBuilder {
  public:
-  EntryBuilder(Function& sample, const Frame& frame, const PlanSettings& settings, Optimiser& optimiser, Remarks& remarks)
-      : frame_(frame), settings_(settings), launch_(settings.launch), optimiser_(optimiser), remarks_(remarks),
-        builder_(sample.getContext()), global_id_type_(sample.getArg(kGlobalId)->getType()) {
+  EntryBuilder(Function& sample, const Frame& frame, const PlanSettings& settings, Optimiser& optimiser,
+               Remarks& remarks)
+      : frame_(frame),
+        settings_(settings),
+        launch_(settings.launch),
+        optimiser_(optimiser),
+        remarks_(remarks),
+        builder_(sample.getContext()),
+        global_id_type_(sample.getArg(kGlobalId)->getType()) {
     Type *pointer = builder_.getPtrTy(), *size = builder_.getInt64Ty();
-    entry_ = Function::Create(FunctionType::get(builder_.getVoidTy(), {pointer, pointer, size, size, pointer, pointer}, false),
-                              Function::ExternalLinkage, protocol::kEntryPoint, sample.getParent());
+    entry_ = Function::Create(
+        FunctionType::get(builder_.getVoidTy(), {pointer, pointer, size, size, pointer, pointer}, false),
+        Function::ExternalLinkage, protocol::kEntryPoint, sample.getParent());
     entry_->addFnAttr(Attribute::NullPointerIsValid);
     entry_->setDoesNotThrow();
     entry_->addDereferenceableParamAttr(kLaunchArgument, sizeof(Launch));
@@ -36,19 +44,28 @@ class EntryBuilder {
   }
 
   Function* run(ArrayRef<RegionPlan> plans, protocol::KernelCode& code) {
-    for (const RegionPlan& plan : plans) code.width = std::max(code.width, plan.most_lanes());
+    for (const RegionPlan& plan : plans) {
+      code.width = std::max(code.width, plan.most_lanes());
+      code.prefers_tiles |= plan.is_scattered;
+    }
     const uint64_t lane_start = alignTo(frame_.local_bytes, protocol::kAlignment);
     code.fixed_bytes = lane_start + alignTo(frame_.lane_bytes * code.width, protocol::kAlignment);
     code.item_bytes = frame_.item_bytes;
-    const auto scratch = [&](uint64_t offset) { return builder_.CreatePtrAdd(entry_->getArg(kScratch), builder_.getInt64(offset)); };
+    const auto scratch = [&](uint64_t offset) {
+      return builder_.CreatePtrAdd(entry_->getArg(kScratch), builder_.getInt64(offset));
+    };
     group_[kLaunch] = entry_->getArg(kLaunchArgument);
     group_[kArguments] = entry_->getArg(kArgumentBlock);
     group_[kLocalArguments] = entry_->getArg(kLocalBlock);
     group_[kLocalVariables] = entry_->getArg(kScratch);
     group_[kLaneMemory] = scratch(lane_start);
     group_[kItemMemory] = scratch(code.fixed_bytes);
-    for (const unsigned copy : {kSaved, kNext}) group_[copy] = builder_.CreateAlloca(ArrayType::get(builder_.getInt8Ty(), frame_.uniform_bytes));
+    for (const unsigned copy : {kSaved, kNext})
+      group_[copy] = builder_.CreateAlloca(ArrayType::get(builder_.getInt8Ty(), frame_.uniform_bytes));
     for_each_group([&] { emit_regions(plans); });
+    // Streaming stores are weakly ordered.
+    if (launch_.streaming && settings_.unit.has_streaming_stores)
+      builder_.CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
     builder_.CreateRetVoid();
     return entry_;
   }
@@ -60,7 +77,8 @@ class EntryBuilder {
   bool is_unused(unsigned d) const { return launch_.dimensions != 0 && d >= launch_.dimensions; }
 
   Value* launch_field(size_t offset, unsigned d) {
-    Value* address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), group_[kLaunch], offset + d * sizeof(uint64_t));
+    Value* address =
+        builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), group_[kLaunch], offset + d * sizeof(uint64_t));
     return builder_.CreateLoad(builder_.getInt64Ty(), address);
   }
 
@@ -89,22 +107,26 @@ class EntryBuilder {
     for (unsigned d = 0; d < 3; ++d) {
       auto& [count, size, global_size, offset, id] = dimensions[d];
       count = launch_field(offsetof(Launch, group_count), d);
-      size = launch_.local_size[d] ? builder_.getInt64(launch_.local_size[d]) : launch_field(offsetof(Launch, local_size), d);
+      size = launch_.local_size[d] ? builder_.getInt64(launch_.local_size[d])
+                                   : launch_field(offsetof(Launch, local_size), d);
       global_size = launch_field(offsetof(Launch, global_size), d);
       offset = launch_.zero_offset ? builder_.getInt64(0) : launch_field(offsetof(Launch, global_offset), d);
       const bool is_last = d == 2 || is_unused(d + 1);
-      builder_.CreateStore(is_last ? rest : builder_.CreateURem(rest, count), id = builder_.CreateAlloca(builder_.getInt64Ty()));
+      builder_.CreateStore(is_last ? rest : builder_.CreateURem(rest, count),
+                           id = builder_.CreateAlloca(builder_.getInt64Ty()));
       rest = is_last ? builder_.getInt64(0) : builder_.CreateUDiv(rest, count);
     }
     emit_loop(entry_->getArg(kFirstGroup), entry_->getArg(kEndGroup), 1, [&](Value*) {
       Value *carry = builder_.getInt64(1), *items = builder_.getInt32(1);
       for (unsigned d = 0; d < 3; ++d) {
         const auto& [count, size, global_size, offset, variable] = dimensions[d];
-        Value* id = is_unused(d) ? builder_.getInt64(0) : cast<Value>(builder_.CreateLoad(builder_.getInt64Ty(), variable));
+        Value* id =
+            is_unused(d) ? builder_.getInt64(0) : cast<Value>(builder_.CreateLoad(builder_.getInt64Ty(), variable));
         Value* first = builder_.CreateNUWMul(id, size);
         Value* own_size = is_unused(d)            ? builder_.getInt64(1)
                           : launch_.local_size[d] ? size
-                                                  : builder_.CreateBinaryIntrinsic(Intrinsic::umin, size, builder_.CreateSub(global_size, first));
+                                                  : builder_.CreateBinaryIntrinsic(
+                                                        Intrinsic::umin, size, builder_.CreateSub(global_size, first));
         group_[kGroupId + d] = id;
         group_[kLocalSize + d] = builder_.CreateTrunc(own_size, builder_.getInt32Ty());
         group_[kGlobalId + d] = builder_.CreateTrunc(builder_.CreateAdd(first, offset), global_id_type_);
@@ -117,7 +139,8 @@ class EntryBuilder {
       items_ = items;
       Value* padded = builder_.CreateAnd(add(items, builder_.getInt32(15 + kCapacityPadding)), ~15U);
       group_[kCapacity] = builder_.CreateZExt(padded, builder_.getInt64Ty());
-      group_[kScratchEnd] = builder_.CreatePtrAdd(group_[kItemMemory], builder_.CreateMul(group_[kCapacity], builder_.getInt64(frame_.item_bytes)));
+      group_[kScratchEnd] = builder_.CreatePtrAdd(
+          group_[kItemMemory], builder_.CreateMul(group_[kCapacity], builder_.getInt64(frame_.item_bytes)));
       body();
     });
   }
@@ -168,7 +191,9 @@ class EntryBuilder {
     for (const unsigned d : {2, 1, 0}) {
       parameters[kLocalId + d] = ids[d];
       item = add(builder_.CreateMul(item, group_[kLocalSize + d], "", true, true), ids[d]);
-      if (!linear) parameters[kGlobalId + d] = builder_.CreateAdd(group_[kGlobalId + d], builder_.CreateZExt(ids[d], global_id_type_), "", true, launch_.small_ids);
+      if (!linear)
+        parameters[kGlobalId + d] = builder_.CreateAdd(
+            group_[kGlobalId + d], builder_.CreateZExt(ids[d], global_id_type_), "", true, launch_.small_ids);
     }
     parameters[kItem] = item;
     return parameters_of_row(builder_, parameters, {}, 0);
@@ -186,7 +211,8 @@ class EntryBuilder {
       } else if (bound.computed) {
         Value* limit = emit_copy(*bound.computed, parameters_at({zero, zero, zero}, false));
         limit = builder_.CreateBinaryIntrinsic(Intrinsic::smax, limit, builder_.getInt64(1));
-        extents[d] = builder_.CreateTrunc(minimum(limit, builder_.CreateZExt(extents[d], limit->getType())), one->getType());
+        extents[d] =
+            builder_.CreateTrunc(minimum(limit, builder_.CreateZExt(extents[d], limit->getType())), one->getType());
       }
     }
     return extents;
@@ -200,8 +226,10 @@ class EntryBuilder {
     emit_loop(zero, extents[2], 1, [&](Value* z) {
       emit_loop(zero, extents[1], block.rows, [&](Value* y) {
         emit_loop(zero, extents[0], block.width(), [&](Value* x) {
-          if (leading) emit_block(plan, {x, y, z}, extents);
-          else emit_copy(*plan.region.function, parameters_at({x, y, z}, plan.linear));
+          if (leading)
+            emit_block(plan, {x, y, z}, extents);
+          else
+            emit_copy(*plan.region.function, parameters_at({x, y, z}, plan.linear));
           builder_.SetCurrentDebugLocation({});
         });
       });
@@ -213,14 +241,15 @@ class EntryBuilder {
     Remarks unreported;
     const auto emit = [&](const ShapeAnalysis& shapes, const std::array<Value*, 3>& at, bool counted) {
       Remarks& remarks = !plan.whole || &shapes == plan.whole.get() ? remarks_ : unreported;
-      widen(builder_, {*plan.tree, shapes, aliases, settings_.unit, launch_.small_buffers, launch_.streaming, remarks},
+      widen(builder_, {*plan.tree, shapes, aliases, settings_.unit, launch_.small_buffers, remarks},
             parameters_at(at, plan.linear), counted ? builder_.CreateSub(extents[0], at[0]) : nullptr);
     };
     if (!plan.whole) return emit(*plan.partial, ids, true);
     if (!plan.partial) return emit(*plan.whole, ids, false);
 
     const Block &wide = plan.whole->mapping().block, &narrow = plan.partial->mapping().block;
-    std::array<Value*, 2> ends = {add(ids[0], builder_.getInt32(wide.width())), add(ids[1], builder_.getInt32(wide.rows))};
+    std::array<Value*, 2> ends = {add(ids[0], builder_.getInt32(wide.width())),
+                                  add(ids[1], builder_.getInt32(wide.rows))};
     Value* fits = test_assumptions(builder_, *plan.whole, parameters_at(ids, plan.linear));
     for (const unsigned d : {0, 1})
       if (plan.ragged[d]) fits = builder_.CreateAnd(fits, builder_.CreateICmpULE(ends[d], extents[d]));
@@ -232,8 +261,10 @@ class EntryBuilder {
 
     builder_.SetInsertPoint(partial);
     const auto cover = [&](unsigned d, unsigned span, unsigned step, function_ref<void(Value*)> body) {
-      if (span == step) body(ids[d]);
-      else emit_loop(ids[d], plan.ragged[d] ? minimum(ends[d], extents[d]) : ends[d], step, body);
+      if (span == step)
+        body(ids[d]);
+      else
+        emit_loop(ids[d], plan.ragged[d] ? minimum(ends[d], extents[d]) : ends[d], step, body);
     };
     cover(1, wide.rows, 1, [&](Value* y) {
       cover(0, wide.width(), narrow.width(), [&](Value* x) { emit(*plan.partial, {x, y, ids[2]}, plan.ragged[0]); });

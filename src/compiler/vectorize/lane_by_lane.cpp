@@ -37,7 +37,9 @@ class Spill {
   }
 
  private:
-  Value* place(unsigned column, unsigned lane) { return at(values_.builder.getInt64(column * values_.block.lanes + lane)); }
+  Value* place(unsigned column, unsigned lane) {
+    return at(values_.builder.getInt64(column * values_.block.lanes + lane));
+  }
 
   WideValues& values_;
   Type* type_;
@@ -65,13 +67,15 @@ void run_row_in_loop(WideValues& values, Instruction& instruction, unsigned row,
     std::optional<Spill>& input = inputs.emplace_back();
     if (values.shapes[operand].is_uniform()) continue;
     input.emplace(values, operand->getType());
-    for (unsigned column = 0; column < columns; ++column) input->write(values.vector(operand, row * columns + column), column);
+    for (unsigned column = 0; column < columns; ++column)
+      input->write(values.vector(operand, row * columns + column), column);
   }
   std::optional<Spill> output;
   if (!instruction.use_empty()) output.emplace(values, instruction.getType());
   for_each_set_bit(values, values.bits(mask), [&](Value* lane) {
     Instruction* copy = instruction.clone();
-    for (auto [operand, input] : zip(copy->operands(), inputs)) operand.set(input ? input->load(lane) : values.scalar(operand.get(), row));
+    for (auto [operand, input] : zip(copy->operands(), inputs))
+      operand.set(input ? input->load(lane) : values.scalar(operand.get(), row));
     if (auto* call = dyn_cast<CallInst>(copy)) call->setTailCall(false);
     values.builder.Insert(copy);
     if (output) values.builder.CreateStore(copy, output->at(lane));
@@ -98,7 +102,8 @@ void for_each_set_bit(WideValues& values, Value* bits, function_ref<void(Value*)
 void run_lane_by_lane(WideValues& values, Instruction& instruction, const Mask& mask) {
   if (instruction.isAtomic())
     values.context.remarks.add(instruction, "atomic", "runs lane by lane; sum in a private variable and update once");
-  const bool is_slow_anyway = isa<CallInst>(instruction) || (instruction.isAtomic() && tagged_space(instruction) != kLocal);
+  const bool is_slow_anyway =
+      isa<CallInst>(instruction) || (instruction.isAtomic() && tagged_space(instruction) != kLocal);
   if (mask.empty() && !is_slow_anyway) return run_unrolled(values, instruction);
   for (unsigned row = 0; row < values.rows_of(&instruction); ++row) run_row_in_loop(values, instruction, row, mask);
 }

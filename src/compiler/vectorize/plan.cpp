@@ -1,6 +1,7 @@
 #include "compiler/vectorize/plan.h"
 
 #include "compiler/vectorize/cost.h"
+#include "compiler/vectorize/row_walks.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -10,6 +11,9 @@ constexpr unsigned kMostLanes = 64;         // A mask must fit an i64.
 constexpr unsigned kMostParts = 8;          // Enough chains to fill two pipelined units.
 constexpr unsigned kSizeBudget = 900;       // Vector instructions, past which more parts only slow the build.
 constexpr unsigned kTooLargeToCopy = 3000;  // Instructions, past which one masked version must serve all blocks.
+
+constexpr unsigned kScatteredSize = 16;  // Instructions that one access becomes if it goes lane by lane.
+constexpr double kIdleLanes = 1.6;       // How much longer a divergent loop typically runs than its mean work-item.
 
 /// What is known of a region's loop over work-items. A size of 0 is unknown.
 struct Extent {
@@ -24,8 +28,10 @@ Extent extent_of(const protocol::LaunchClass& launch, const std::array<Bound, 3>
   Extent extent;
   for (unsigned d = 0; d < 3; ++d) {
     const uint64_t size = launch.dimensions != 0 && d >= launch.dimensions ? 1 : launch.local_size[d];
-    if (size == 1 || bounds[d].constant == 1) extent.size[d] = 1;
-    else if (!bounds[d].computed) extent.size[d] = std::min(size, bounds[d].constant);
+    if (size == 1 || bounds[d].constant == 1)
+      extent.size[d] = 1;
+    else if (!bounds[d].computed)
+      extent.size[d] = std::min(size, bounds[d].constant);
   }
   const bool bounded = bounds[0].computed || bounds[0].constant != UINT64_MAX;
   extent.row_multiple = extent.size[0] ? extent.size[0] & -extent.size[0] : bounded ? 1 : launch.row_multiple;
@@ -37,7 +43,8 @@ void derive_ids_from_item(Function& region, const protocol::LaunchClass& launch)
   IRBuilder<> builder(&region.getEntryBlock().front());
   Value* rest = region.getArg(kItem);
   for (unsigned d = 0; d < 3; ++d) {
-    Value* size = launch.local_size[d] ? builder.getInt32(launch.local_size[d]) : cast<Value>(region.getArg(kLocalSize + d));
+    Value* size =
+        launch.local_size[d] ? builder.getInt32(launch.local_size[d]) : cast<Value>(region.getArg(kLocalSize + d));
     const bool is_last = d == 2 || d + 1 == launch.dimensions;
     Value* id = is_last ? rest : builder.CreateURem(rest, size);
     rest = is_last ? builder.getInt32(0) : builder.CreateUDiv(rest, size);
@@ -51,21 +58,31 @@ void derive_ids_from_item(Function& region, const protocol::LaunchClass& launch)
 class Planner {
  public:
   Planner(const Region& region, const PlanSettings& settings, Optimiser& optimiser, Remarks& remarks)
-      : settings_(settings), launch_(settings.launch), optimiser_(optimiser), remarks_(remarks),
-        function_(*region.function), plan_{region} {}
+      : settings_(settings),
+        launch_(settings.launch),
+        optimiser_(optimiser),
+        remarks_(remarks),
+        function_(*region.function),
+        plan_{region} {}
 
   RegionPlan run() {
     if (!settings_.scalar) {
       restrict_loop();
-      normalise_control_flow(function_, optimiser_);
-      plan_.tree = std::make_unique<ControlTree>(function_);
-      if (const char* reason = reason_not_to_widen()) remarks_.add(Twine("width 1: ") + reason);
-      else choose_blocks();
+      structure();
+      if (const char* reason = reason_not_to_widen())
+        remarks_.add(Twine("width 1: ") + reason);
+      else
+        choose_blocks();
     }
     return std::move(plan_);
   }
 
  private:
+  void structure() {
+    normalise_control_flow(function_, optimiser_);
+    plan_.tree = std::make_unique<ControlTree>(function_);
+  }
+
   void restrict_loop() {
     const unsigned sub_group = settings_.sub_group_size;
     if (sub_group == 0) plan_.bounds = turn_guards_into_bounds(function_);
@@ -77,7 +94,8 @@ class Planner {
       if (tighter) bound_parameter(function_, kLocalId + d, bound.constant);
       changed |= (tighter && !function_.getArg(kLocalId + d)->use_empty()) || bound.computed;
     }
-    const bool narrow = extent_.size[0] != 0 && extent_.size[0] < 4 && extent_.total() >= 2 * extent_.size[0] && !changed;
+    const bool narrow =
+        extent_.size[0] != 0 && extent_.size[0] < 4 && extent_.total() >= 2 * extent_.size[0] && !changed;
     plan_.linear = !extent_.one_row() && (sub_group != 0 ? extent_.row_multiple < sub_group : narrow);
     if (plan_.linear) {
       derive_ids_from_item(function_, launch_);
@@ -92,67 +110,95 @@ class Planner {
     if (!plan_.tree->valid()) return "its control flow could not be structured";
     if (settings_.sub_group_size != 0) return nullptr;
     if (extent_.size[0] == 1) return "only one work-item in each row has work here";
-    return may_spin(*plan_.tree) ? "a loop ends on an atomic or volatile value, so it may wait for another work-item" : nullptr;
+    return may_spin(*plan_.tree) ? "a loop ends on an atomic or volatile value, so it may wait for another work-item"
+                                 : nullptr;
   }
 
   std::unique_ptr<ShapeAnalysis> analyse(const Block& block, bool optimistic) const {
-    const unsigned multiple = launch_.local_size[0] ? launch_.local_size[0] & -launch_.local_size[0] : launch_.row_multiple;
+    const unsigned multiple =
+        launch_.local_size[0] ? launch_.local_size[0] & -launch_.local_size[0] : launch_.row_multiple;
     const bool one_row = extent_of(launch_, {}).one_row();
     return std::make_unique<ShapeAnalysis>(
-        *plan_.tree, Mapping{block, false, plan_.linear, multiple, launch_.zero_offset ? multiple : 1, one_row, optimistic});
+        *plan_.tree,
+        Mapping{block, false, plan_.linear, multiple, launch_.zero_offset ? multiple : 1, one_row, optimistic});
+  }
+
+  /// The most vectors at once that the registers and the build time allow. Two are worth some spills.
+  unsigned parts_allowed(const Workload& work) const {
+    unsigned parts = work.diverges ? kMostParts / 2 : kMostParts;
+    while (parts > 2 && parts * (work.registers + (work.diverges ? 2 : 0)) > 2 * settings_.unit.registers) parts /= 2;
+    while (parts > 1 && parts * (work.size + kScatteredSize * work.scattered) > kSizeBudget) parts /= 2;
+    return parts;
   }
 
   /// Several vectors at once hide the latency of a chain, and share the scalar work.
-  unsigned parts_wanted(const Workload& work) const {
+  static unsigned parts_wanted(const Workload& work) {
     const double cycles = std::max(work.cycles, 0.5);
-    const double for_latency = work.is_loop ? work.latency / cycles : work.latency / cycles / 2;
-    const double for_overhead = 2 * (work.scalar_cycles + 1) / cycles;
-    unsigned parts = bit_ceil(static_cast<unsigned>(std::clamp(std::max(for_latency, for_overhead) + 0.5, 1.0, 1.0 * kMostParts)));
-    const auto too_many = [&] {
-      return parts * work.registers > 2 * settings_.unit.registers || parts * (work.size + 12 * work.scattered) > kSizeBudget;
-    };
-    while (parts > 1 && too_many()) parts /= 2;
-    return work.is_loop || work.latency > 32 ? parts : std::min(parts, 4U);
+    const double for_latency = work.is_loop || work.latency > 32 ? work.latency / cycles : 0;
+    const double for_overhead = std::min(2 * (work.scalar_cycles + 1) / cycles, work.is_loop ? 8.0 : 4.0);
+    return bit_ceil(
+        static_cast<unsigned>(std::clamp(std::max(for_latency, for_overhead) + 0.5, 2.0, 1.0 * kMostParts)));
   }
 
-  Block grow(Block block, unsigned parts) const {
+  /// Spreads `parts` vectors over columns and rows, or up to `most` if rows can share their loads.
+  Block grow(Block block, unsigned parts, unsigned most) const {
     // With an unknown size, a long block could miss every group.
     const bool long_rows = launch_.row_multiple >= 32 || settings_.free_groups;
     uint64_t widest = extent_.size[0] ? bit_floor(extent_.size[0]) : long_rows ? kMostLanes : 2 * block.lanes;
     if (extent_.size[0] && extent_.row_multiple >= block.lanes) widest = extent_.row_multiple;
-    const unsigned columns = std::clamp<uint64_t>(std::min<uint64_t>(widest, kMostLanes) / block.lanes, 1, parts);
-    block.columns = columns;
-    unsigned tallest = extent_.size[1] ? extent_.size[1] & -extent_.size[1] : launch_.dimensions > 1 ? 4 : 1;
-    tallest = std::min(tallest, parts);
+    const unsigned columns = std::clamp<uint64_t>(std::min<uint64_t>(widest, kMostLanes) / block.lanes, 1, most);
+    block.columns = std::min(columns, parts);
+    const bool may_be_tall = launch_.dimensions > 1 && launch_.global_size[1] == 0;
+    const unsigned tallest = std::min<uint64_t>(most, extent_.size[1] ? extent_.size[1] & -extent_.size[1]
+                                                      : may_be_tall   ? 4
+                                                                      : 1);
     if (tallest == 1) return block;
-    const auto in_rows = analyse({block.lanes, columns, 2}, true);
+    const auto in_rows = analyse({block.lanes, block.columns, 2}, true);
     if (in_rows->has_divergence()) return block;
-    block.rows = std::min(tallest, parts / columns);
-    if (rows_share_loads(*plan_.tree, *in_rows)) block.rows = std::max(block.rows, std::min(tallest, std::max(2U, parts / 2)));
-    block.columns = std::min(columns, parts / block.rows);
+    block.rows = std::min(tallest, parts / block.columns);
+    if (!rows_share_loads(*plan_.tree, *in_rows)) return block;
+    block.columns = std::min(columns, most > 4 ? 2U : 1U);
+    block.rows = std::min(tallest, most / block.columns);
     return block;
   }
 
   void choose_blocks() {
     const unsigned forced = bit_floor(std::min(launch_.width, kMostLanes));
     Block narrow{settings_.unit.lanes};
-    if (const unsigned exact = settings_.sub_group_size ? settings_.sub_group_size : forced) narrow.lanes = std::min(narrow.lanes, exact);
-    else if (extent_.size[0]) narrow.lanes = std::min<uint64_t>(narrow.lanes, bit_ceil(extent_.size[0]));
+    if (const unsigned exact = settings_.sub_group_size ? settings_.sub_group_size : forced)
+      narrow.lanes = std::min(narrow.lanes, exact);
+    else if (extent_.size[0])
+      narrow.lanes = std::min<uint64_t>(narrow.lanes, bit_ceil(extent_.size[0]));
     Block wide = narrow;
-    const Workload work = estimate_workload(*plan_.tree, *analyse(narrow, true));
-    if (settings_.sub_group_size) wide.columns = narrow.columns = settings_.sub_group_size / narrow.lanes;
-    else wide = grow(narrow, forced ? forced / narrow.lanes : parts_wanted(work));
+    auto shapes = analyse(narrow, true);
+    const Workload work = estimate_workload(*plan_.tree, *shapes);
+    const bool free_to_choose = !forced && !settings_.sub_group_size;
+    if (free_to_choose && work.diverges && kIdleLanes * work.cycles / narrow.lanes > work.serial_cycles)
+      return remarks_.add("width 1: its loop is mostly gathers, and work-items leave it at different times");
+    if (work.scattered > 0 && unroll_row_walks(*plan_.tree, *shapes, optimiser_)) {
+      optimiser_.run(function_, "early-cse,instcombine<no-verify-fixpoint>,simplifycfg");
+      structure();
+      if (!plan_.tree->valid()) return;
+    }
+    plan_.is_scattered = work.scattered > 0;
+    if (settings_.sub_group_size)
+      wide.columns = narrow.columns = settings_.sub_group_size / narrow.lanes;
+    else if (forced)
+      wide = grow(narrow, forced / narrow.lanes, forced / narrow.lanes);
+    else
+      wide = grow(narrow, std::min(parts_wanted(work), parts_allowed(work)), parts_allowed(work));
 
     plan_.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0};
     const bool too_large = work.size > kTooLargeToCopy;
     const bool never_whole = extent_.size[0] != 0 && extent_.size[0] < wide.width();
     if (!never_whole && !(too_large && plan_.ragged[0])) plan_.whole = analyse(wide, !too_large);
-    if (!plan_.whole || plan_.ragged[0] || plan_.ragged[1] || !plan_.whole->assumptions().empty()) plan_.partial = analyse(narrow, false);
+    if (!plan_.whole || plan_.ragged[0] || plan_.ragged[1] || !plan_.whole->assumptions().empty())
+      plan_.partial = analyse(narrow, false);
 
-    remarks_.add("width " + Twine(wide.size()) + ": " + Twine(wide.columns * wide.rows) + " x " + Twine(wide.lanes) + " lanes" +
-                 (wide.rows > 1 ? ", over " + Twine(wide.rows) + " rows" : Twine()) + ", " +
-                 (settings_.sub_group_size ? "which is one sub-group"
-                  : forced                 ? "as asked"
+    remarks_.add("width " + Twine(wide.size()) + ": " + Twine(wide.columns * wide.rows) + " x " + Twine(wide.lanes) +
+                 " lanes" + (wide.rows > 1 ? ", over " + Twine(wide.rows) + " rows" : Twine()) + ", " +
+                 (settings_.sub_group_size   ? "which is one sub-group"
+                  : forced                   ? "as asked"
                   : wide.size() > wide.lanes ? "since more vectors hide latency and share the scalar work"
                                              : "since more would not fit the group, the registers or the build time"));
   }

@@ -22,6 +22,7 @@ struct RegionPlan {
   std::array<Bound, 3> bounds;
   std::unique_ptr<ControlTree> tree;
   bool linear = false;
+  bool is_scattered = false;  ///< Some access goes lane by lane.
   /// For blocks that lie wholly inside the group and pass the test of this analysis' assumptions.
   std::unique_ptr<ShapeAnalysis> whole;
   /// For the others: one row at a time, under a mask.
@@ -29,7 +30,9 @@ struct RegionPlan {
   /// Whether a block may reach past the end of dimension 0, and of dimension 1.
   std::array<bool, 2> ragged{};
 
-  unsigned most_lanes() const { return whole ? whole->mapping().block.size() : partial ? partial->mapping().block.size() : 1; }
+  unsigned most_lanes() const {
+    return whole ? whole->mapping().block.size() : partial ? partial->mapping().block.size() : 1;
+  }
 };
 
 /// Optimises the region and chooses its blocks.

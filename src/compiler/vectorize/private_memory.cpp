@@ -92,8 +92,10 @@ class Interleaver {
     Value* result = nullptr;
     if (size == granule_) {
       access.setOperand(store ? 1 : 0, address(offset));
-      if (store) store->setAlignment(Align(granule_));
-      else cast<LoadInst>(access).setAlignment(Align(granule_));
+      if (store)
+        store->setAlignment(Align(granule_));
+      else
+        cast<LoadInst>(access).setAlignment(Align(granule_));
       return;
     }
     Value* stored = store ? to_bits(store->getValueOperand(), bits) : nullptr;
@@ -106,7 +108,8 @@ class Interleaver {
 
  private:
   Value* to_bits(Value* value, Type* bits) {
-    return value->getType()->isIntegerTy() ? builder_.CreateZExt(value, bits) : builder_.CreateBitOrPointerCast(value, bits);
+    return value->getType()->isIntegerTy() ? builder_.CreateZExt(value, bits)
+                                           : builder_.CreateBitOrPointerCast(value, bits);
   }
 
   Value* offset_of(Value* pointer) {
@@ -135,11 +138,15 @@ class Interleaver {
 
   Value* rewrite_part(Value* offset, Type* bits, Value* stored) {
     Value* place = address(builder_.CreateAnd(offset, -granule_));
-    Value* shift = builder_.CreateShl(builder_.CreateTrunc(builder_.CreateAnd(offset, granule_ - 1), granule_type()), 3);
+    Value* shift =
+        builder_.CreateShl(builder_.CreateTrunc(builder_.CreateAnd(offset, granule_ - 1), granule_type()), 3);
     Value* old = load(place);
     if (!stored) return builder_.CreateTrunc(builder_.CreateLShr(old, shift), bits);
-    const auto in_place = [&](Value* value) { return builder_.CreateShl(builder_.CreateZExt(value, granule_type()), shift); };
-    Value* kept = builder_.CreateAnd(builder_.CreateFreeze(old), builder_.CreateNot(in_place(Constant::getAllOnesValue(bits))));
+    const auto in_place = [&](Value* value) {
+      return builder_.CreateShl(builder_.CreateZExt(value, granule_type()), shift);
+    };
+    Value* kept =
+        builder_.CreateAnd(builder_.CreateFreeze(old), builder_.CreateNot(in_place(Constant::getAllOnesValue(bits))));
     store(builder_.CreateOr(kept, in_place(builder_.CreateFreeze(stored))), place);
     return nullptr;
   }
@@ -148,8 +155,10 @@ class Interleaver {
     Value* result = Constant::getNullValue(bits);
     for (uint64_t at = 0; 8 * at < bits->getIntegerBitWidth(); at += granule_) {
       Value* place = address(builder_.CreateAdd(offset, builder_.getInt64(at)));
-      if (stored) store(builder_.CreateTrunc(builder_.CreateLShr(stored, 8 * at), granule_type()), place);
-      else result = builder_.CreateOr(builder_.CreateShl(builder_.CreateZExt(load(place), bits), 8 * at), result);
+      if (stored)
+        store(builder_.CreateTrunc(builder_.CreateLShr(stored, 8 * at), granule_type()), place);
+      else
+        result = builder_.CreateOr(builder_.CreateShl(builder_.CreateZExt(load(place), bits), 8 * at), result);
     }
     return result;
   }
@@ -168,8 +177,10 @@ struct BarrierReach {
   explicit BarrierReach(Function& function) {
     for (Instruction& instruction : instructions(function)) {
       if (called_primitive(instruction) != Primitive::Barrier) continue;
-      for ([[maybe_unused]] BasicBlock* block : inverse_depth_first_ext(instruction.getParent(), before)) {}
-      for ([[maybe_unused]] BasicBlock* block : depth_first_ext(instruction.getParent(), after)) {}
+      for ([[maybe_unused]] BasicBlock* block : inverse_depth_first_ext(instruction.getParent(), before)) {
+      }
+      for ([[maybe_unused]] BasicBlock* block : depth_first_ext(instruction.getParent(), after)) {
+      }
     }
   }
 
@@ -184,8 +195,10 @@ struct BarrierReach {
 void place_private_memory(Function& item_function, bool interleave, Frame& frame) {
   SmallVector<AllocaInst*> arrays;
   for (Instruction& instruction : make_early_inc_range(instructions(item_function))) {
-    if (auto* array = dyn_cast<AllocaInst>(&instruction)) arrays.push_back(array);
-    else if (isa<LifetimeIntrinsic, AssumeInst, NoAliasScopeDeclInst>(instruction)) instruction.eraseFromParent();
+    if (auto* array = dyn_cast<AllocaInst>(&instruction))
+      arrays.push_back(array);
+    else if (isa<LifetimeIntrinsic, AssumeInst, NoAliasScopeDeclInst>(instruction))
+      instruction.eraseFromParent();
   }
   const BarrierReach barriers(item_function);
   for (AllocaInst* array : arrays) {

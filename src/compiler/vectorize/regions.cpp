@@ -38,7 +38,8 @@ std::vector<Barrier> isolate_barriers(Function& function) {
   return barriers;
 }
 
-/// Carries values over the barriers. Each gets a variable, which its definition and every barrier that it crosses assign.
+/// Carries values over the barriers. Each gets a variable, which its definition and every barrier that it crosses
+/// assign.
 class Carrier {
  public:
   Carrier(Function& function, ArrayRef<Barrier> barriers, Frame& frame, Remarks& remarks)
@@ -97,7 +98,8 @@ class Carrier {
     for (size_t next = 0; next < live.size(); ++next) {
       BasicBlock* block = live[next];
       if (block == value.getParent()) continue;
-      if (const auto barrier = number_.find(block); barrier != number_.end()) entry(&value).barriers.set(barrier->second);
+      if (const auto barrier = number_.find(block); barrier != number_.end())
+        entry(&value).barriers.set(barrier->second);
       live.insert_range(predecessors(block));
     }
   }
@@ -124,8 +126,10 @@ class Carrier {
     for (Value* operand : value->operands()) {
       auto* source = dyn_cast<Instruction>(operand);
       if (!source) continue;
-      if (is_recomputed(source)) keep_operands(source, barriers);
-      else entry(source).barriers |= barriers;
+      if (is_recomputed(source))
+        keep_operands(source, barriers);
+      else
+        entry(source).barriers |= barriers;
     }
   }
 
@@ -141,11 +145,13 @@ class Carrier {
     const auto try_slot = [&](std::optional<size_t> index) {
       if (carried.slot || !index) return;
       const Slot& slot = slots_[*index];
-      if (slot.uniform == uniform && slot.size == size && !slot.barriers.anyCommon(carried.barriers)) carried.slot = index;
+      if (slot.uniform == uniform && slot.size == size && !slot.barriers.anyCommon(carried.barriers))
+        carried.slot = index;
     };
     // Sharing a slot with the other end of a phi saves a copy in every round of the loop.
     const auto try_partner = [&](Value* other) {
-      if (const auto* found = carried_.find(dyn_cast<Instruction>(other)); found != carried_.end()) try_slot(found->second.slot);
+      if (const auto* found = carried_.find(dyn_cast<Instruction>(other)); found != carried_.end())
+        try_slot(found->second.slot);
     };
     if (isa<PHINode>(value)) for_each(value.operands(), try_partner);
     for (User* user : value.users())
@@ -159,7 +165,8 @@ class Carrier {
     }
     slots_[*carried.slot].barriers |= carried.barriers;
     if (!uniform)
-      remarks_.add(value, "kept across a barrier", "each work-item stores and reloads this value; compute it after the barrier if you can");
+      remarks_.add(value, "kept across a barrier",
+                   "each work-item stores and reloads this value; compute it after the barrier if you can");
   }
 
   Value* slot_address(IRBuilderBase& builder, const Slot& slot, Parameter uniform_base) {
@@ -260,14 +267,17 @@ void remove_idle_saves(Function& region) {
 }
 
 Region copy_region(Function& whole, BasicBlock* start, const DenseMap<BasicBlock*, unsigned>& region_after) {
-  Region region{Function::Create(whole.getFunctionType(), Function::InternalLinkage, "heddle.region", whole.getParent())};
+  Region region{
+      Function::Create(whole.getFunctionType(), Function::InternalLinkage, "heddle.region", whole.getParent())};
   region.function->copyAttributesFrom(&whole);
   SmallSetVector<BasicBlock*, 16> blocks;
   blocks.insert(start);
   for (size_t next = 0; next < blocks.size(); ++next) {
     BasicBlock* block = blocks[next];
-    if (const unsigned successor = region_after.lookup(block)) region.successors.push_back(successor);
-    else region.may_return |= succ_empty(block);
+    if (const unsigned successor = region_after.lookup(block))
+      region.successors.push_back(successor);
+    else
+      region.may_return |= succ_empty(block);
     blocks.insert_range(successors(block));
   }
 
@@ -284,13 +294,16 @@ Region copy_region(Function& whole, BasicBlock* start, const DenseMap<BasicBlock
 }  // namespace
 
 std::vector<Region> cut_into_regions(Function& item_function, Frame& frame, Optimiser& optimiser, Remarks& remarks) {
-  const auto is_barrier = [](const Instruction& instruction) { return called_primitive(instruction) == Primitive::Barrier; };
+  const auto is_barrier = [](const Instruction& instruction) {
+    return called_primitive(instruction) == Primitive::Barrier;
+  };
   if (none_of(instructions(item_function), is_barrier)) return {Region{&item_function, {}, true}};
 
   normalise_control_flow(item_function, optimiser);
   const std::vector<Barrier> barriers = isolate_barriers(item_function);
   Carrier(item_function, barriers, frame, remarks).run();
-  BasicBlock* start = SplitBlock(&item_function.getEntryBlock(), item_function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  BasicBlock* start =
+      SplitBlock(&item_function.getEntryBlock(), item_function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
 
   DenseMap<BasicBlock*, unsigned> region_after;
   for (const auto& [index, barrier] : enumerate(barriers)) {

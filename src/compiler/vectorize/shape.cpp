@@ -97,7 +97,8 @@ Shape with_constant(const Instruction& instruction, const Shape& a, const Consta
     if (constant.isMinusOne()) return sum(scaled(a, -1), Shape::uniform());
     [[fallthrough]];
   case Instruction::Or:
-    if (const auto low = lane_bits(a, width); low && (value & *low) == 0) return sum(a, Shape::uniform(countr_zero(value)));
+    if (const auto low = lane_bits(a, width); low && (value & *low) == 0)
+      return sum(a, Shape::uniform(countr_zero(value)));
     [[fallthrough]];
   default: return Shape::varying();
   }
@@ -149,7 +150,8 @@ bool any_by_row(ArrayRef<Shape> operands) {
   return any_of(operands, [](const Shape& shape) { return shape.by_row; });
 }
 
-std::optional<Shape> likely_with_uniform(const Instruction& instruction, const Shape& a, const Value& other, unsigned width) {
+std::optional<Shape> likely_with_uniform(const Instruction& instruction, const Shape& a, const Value& other,
+                                         unsigned width) {
   const auto* constant = dyn_cast<ConstantInt>(&other);
   // A period of less than two rows would seldom hold a whole row.
   const auto is_long = [&](uint64_t period) { return period >= 2 * static_cast<uint64_t>(std::abs(a.stride)) * width; };
@@ -163,7 +165,8 @@ std::optional<Shape> likely_with_uniform(const Instruction& instruction, const S
   case Instruction::SRem: return !constant || is_long(constant->getZExtValue()) ? std::optional(same) : std::nullopt;
   case Instruction::LShr:
   case Instruction::AShr:
-    return !constant || is_long(uint64_t{1} << constant->getLimitedValue(63)) ? std::optional(Shape::uniform()) : std::nullopt;
+    return !constant || is_long(uint64_t{1} << constant->getLimitedValue(63)) ? std::optional(Shape::uniform())
+                                                                              : std::nullopt;
   case Instruction::And:
     if (!constant || (constant->getValue().isMask() && is_long(constant->getZExtValue() + 1))) return same;
     if (constant->getValue().isNegatedPowerOf2() && is_long(-constant->getSExtValue())) return Shape::uniform();
@@ -203,7 +206,9 @@ Shape result_shape(const Instruction& instruction, ArrayRef<Shape> operands, uns
 }
 
 std::optional<Shape> likely_shape(const Instruction& instruction, ArrayRef<Shape> operands, unsigned width) {
-  const auto testable = [](const Shape& shape) { return shape.is_exact() && std::abs(shape.stride) <= kLargestTestedStride; };
+  const auto testable = [](const Shape& shape) {
+    return shape.is_exact() && std::abs(shape.stride) <= kLargestTestedStride;
+  };
   if (operands.size() < 1 || !all_of(operands, testable)) return std::nullopt;
   const Type* type = instruction.getOperand(isa<SelectInst>(instruction) ? 1 : 0)->getType();
   if (!type->isIntegerTy(32) && !type->isIntegerTy(64)) return std::nullopt;
@@ -218,7 +223,8 @@ std::optional<Shape> likely_shape(const Instruction& instruction, ArrayRef<Shape
     shape = Shape::strided(operands[0].stride);
   } else if (operands.size() >= 2 && operands[1].is_uniform()) {
     shape = likely_with_uniform(instruction, operands[0], *instruction.getOperand(1), width);
-  } else if (operands.size() >= 2 && operands[0].is_uniform() && (instruction.isCommutative() || isa<ICmpInst>(instruction))) {
+  } else if (operands.size() >= 2 && operands[0].is_uniform() &&
+             (instruction.isCommutative() || isa<ICmpInst>(instruction))) {
     shape = likely_with_uniform(instruction, operands[1], *instruction.getOperand(0), width);
   }
   if (shape) shape->by_row = any_by_row(operands);

@@ -35,11 +35,16 @@ Shape ShapeAnalysis::operator[](const Value* value) const {
 Shape ShapeAnalysis::parameter_shape(unsigned index) const {
   if (index > kLane) return Shape::uniform();
   if (mapping_.whole_group) return Shape::varying();
-  const auto aligned = [&](unsigned multiple) { return Shape::strided(1, Log2_32(std::min(multiple, mapping_.block.width()))); };
+  const auto aligned = [&](unsigned multiple) {
+    return Shape::strided(1, Log2_32(std::min(multiple, mapping_.block.width())));
+  };
   Shape shape = Shape::uniform();
-  if (index == kItem) shape = aligned(mapping_.linear || mapping_.one_row ? UINT_MAX : mapping_.row_multiple);
-  else if (index == kLane || (index == kLocalId && !mapping_.linear)) shape = aligned(UINT_MAX);
-  else if (index == kGlobalId && !mapping_.linear) shape = aligned(mapping_.origin_multiple);
+  if (index == kItem)
+    shape = aligned(mapping_.linear || mapping_.one_row ? UINT_MAX : mapping_.row_multiple);
+  else if (index == kLane || (index == kLocalId && !mapping_.linear))
+    shape = aligned(UINT_MAX);
+  else if (index == kGlobalId && !mapping_.linear)
+    shape = aligned(mapping_.origin_multiple);
   shape.by_row = mapping_.block.rows > 1 && is_contained<unsigned>({kLocalId + 1, kGlobalId + 1, kItem, kLane}, index);
   return shape;
 }

@@ -19,8 +19,8 @@ struct Block {
 /// How work-items map to blocks.
 struct Mapping {
   Block block;
-  bool whole_group = false;  ///< Ask only what is the same in all of a group. The block means nothing then.
-  bool linear = false;       ///< Lanes run along the local linear id, and the other ids are computed from it.
+  bool whole_group = false;      ///< Ask only what is the same in all of a group. The block means nothing then.
+  bool linear = false;           ///< Lanes run along the local linear id, and the other ids are computed from it.
   unsigned row_multiple = 1;     ///< Divides the group's size in dimension 0...
   unsigned origin_multiple = 1;  ///< ...and its first global id.
   bool one_row = false;

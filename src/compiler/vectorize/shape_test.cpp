@@ -60,11 +60,13 @@ void ShapeTest::check(const Instruction& instruction, const Ends& result, ArrayR
   const unsigned moving = shape_of_(instruction.getOperand(0)).stride != 0 ? 0 : 1;
   const auto [first, last] = operands[moving];
   Value* other = operands[1 - moving].first;
-  if (instruction.getOpcode() == Instruction::Xor) return require(builder_.CreateIsNull(builder_.CreateAnd(other, width_ - 1)));
+  if (instruction.getOpcode() == Instruction::Xor)
+    return require(builder_.CreateIsNull(builder_.CreateAnd(other, width_ - 1)));
   if (instruction.getOpcode() == Instruction::And) {
     // The result is linear only under a mask of low bits, and then the ends tell.
     if (!isa<Constant>(other))
-      require(builder_.CreateIsNull(builder_.CreateAnd(other, builder_.CreateAdd(other, ConstantInt::get(other->getType(), 1)))));
+      require(builder_.CreateIsNull(
+          builder_.CreateAnd(other, builder_.CreateAdd(other, ConstantInt::get(other->getType(), 1)))));
     if (result.first != result.last) return;
   }
   const bool rising = shape_of_(instruction.getOperand(moving)).stride >= 0;

@@ -34,7 +34,8 @@ void expand_block_operation(MemIntrinsic& call) {
     fill = builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
                              ConstantInt::get(type, APInt::getSplat(type->getIntegerBitWidth(), APInt(8, 1))));
   const auto read = [&](Value* index) -> Value* {
-    return copy ? builder.CreateAlignedLoad(type, builder.CreateInBoundsGEP(type, copy->getRawSource(), index), alignment)
+    return copy ? builder.CreateAlignedLoad(type, builder.CreateInBoundsGEP(type, copy->getRawSource(), index),
+                                            alignment)
                 : fill;
   };
   const auto write = [&](Value* index, Value* value) {
@@ -103,7 +104,8 @@ void split_freeze(FreezeInst& freeze) {
   IRBuilder<> builder(&freeze);
   Value* result = PoisonValue::get(type);
   for (unsigned i = 0; i < type->getNumElements(); ++i)
-    result = builder.CreateInsertElement(result, builder.CreateFreeze(builder.CreateExtractElement(freeze.getOperand(0), i)), i);
+    result = builder.CreateInsertElement(
+        result, builder.CreateFreeze(builder.CreateExtractElement(freeze.getOperand(0), i)), i);
   freeze.replaceAllUsesWith(result);
   freeze.eraseFromParent();
 }
@@ -115,9 +117,12 @@ void split_vectors(Function& function, Optimiser& optimiser) {
   for (Instruction* instruction : snapshot(function)) {
     needed |= isa<MemIntrinsic>(instruction) || instruction->getType()->isVectorTy() ||
               any_of(instruction->operands(), [](const Value* operand) { return operand->getType()->isVectorTy(); });
-    if (auto* call = dyn_cast<MemIntrinsic>(instruction)) expand_block_operation(*call);
-    else if (isa<LoadInst, StoreInst>(instruction)) pack_narrow_access(*instruction);
-    else if (auto* freeze = dyn_cast<FreezeInst>(instruction)) split_freeze(*freeze);
+    if (auto* call = dyn_cast<MemIntrinsic>(instruction))
+      expand_block_operation(*call);
+    else if (isa<LoadInst, StoreInst>(instruction))
+      pack_narrow_access(*instruction);
+    else if (auto* freeze = dyn_cast<FreezeInst>(instruction))
+      split_freeze(*freeze);
   }
   if (!needed) return;
   optimiser.run(function, "expand-reductions,scalarizer<load-store>");

@@ -10,6 +10,7 @@ struct VectorUnit {
   bool has_masked_access = false;  ///< For 32-bit and 64-bit elements; with mask registers, for all.
   bool has_gather = false;
   bool has_scatter = false;
+  bool has_streaming_stores = false;  ///< x86's, which write a line without reading it first.
 };
 
 }  // namespace heddle::compiler

@@ -4,11 +4,13 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/passes/memory_objects.h"
+#include "compiler/passes/steering.h"
 #include "compiler/vectorize/cost.h"
 #include "compiler/vectorize/entry_point.h"
 #include "compiler/vectorize/private_memory.h"
 #include "compiler/vectorize/split_vectors.h"
 #include "compiler/vectorize/wide_masks.h"
+#include "compiler/vectorize/widen.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -21,12 +23,16 @@ bool exchanges_in_sub_groups(const Instruction& instruction) {
 
 PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& unit, Remarks& remarks) {
   PlanSettings settings{kernel.launch, unit};
-  settings.free_groups = !kernel.info.observes_groups;
+  settings.free_groups = !kernel.info.observes_groups || kernel.launch.merged_size[0] != 0;
   const char* reason = nullptr;
-  if (any_of(instructions(*kernel.function), exchanges_in_sub_groups)) settings.sub_group_size = kernel.sub_group_size;
-  else if (!kernel.options.optimise) reason = "the program was built with -cl-opt-disable";
-  else if (kernel.launch.width == 1) reason = "as asked";
-  else if (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes)) reason = "its own vector types already fill the registers";
+  if (any_of(instructions(*kernel.function), exchanges_in_sub_groups))
+    settings.sub_group_size = kernel.sub_group_size;
+  else if (!kernel.options.optimise)
+    reason = "the program was built with -cl-opt-disable";
+  else if (kernel.launch.width == 1)
+    reason = "as asked";
+  else if (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes))
+    reason = "its own vector types already fill the registers";
   settings.scalar = reason != nullptr;
   if (reason) remarks.add(Twine("width 1: ") + reason);
   return settings;
@@ -38,13 +44,29 @@ void lower_local_atomics(Function& entry) {
     if (!instruction.isAtomic() || tagged_space(instruction) != kLocal) continue;
     MDNode* tag = instruction.getMetadata(LLVMContext::MD_tbaa);
     Instruction *before = instruction.getPrevNode(), *after = instruction.getNextNode();
-    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) lowerAtomicRMWInst(update);
-    else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) lowerAtomicCmpXchgInst(exchange);
-    else if (auto* load = dyn_cast<LoadInst>(&instruction)) load->setAtomic(AtomicOrdering::NotAtomic);
-    else cast<StoreInst>(instruction).setAtomic(AtomicOrdering::NotAtomic);
+    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction))
+      lowerAtomicRMWInst(update);
+    else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
+      lowerAtomicCmpXchgInst(exchange);
+    else if (auto* load = dyn_cast<LoadInst>(&instruction))
+      load->setAtomic(AtomicOrdering::NotAtomic);
+    else
+      cast<StoreInst>(instruction).setAtomic(AtomicOrdering::NotAtomic);
     for (Instruction* added = after->getPrevNode(); added != before; added = added->getPrevNode())
       if (isa<LoadInst, StoreInst>(added)) added->setMetadata(LLVMContext::MD_tbaa, tag);
   }
+}
+
+/// Marks the stores to buffers that the kernel never reads. Far too large for the caches, they are best written past
+/// them.
+void mark_streaming_stores(Function& kernel) {
+  SmallPtrSet<const MDNode*, 8> read;
+  for (const Instruction& instruction : instructions(kernel))
+    if (instruction.mayReadFromMemory()) read.insert(instruction.getMetadata(LLVMContext::MD_tbaa));
+  for (Instruction& instruction : instructions(kernel))
+    if (isa<StoreInst>(instruction) && tagged_space(instruction) == kGlobal &&
+        !read.contains(instruction.getMetadata(LLVMContext::MD_tbaa)))
+      instruction.setMetadata(kMayStream, MDNode::get(kernel.getContext(), {}));
 }
 
 void allow_widest_vectors(Module& module, const VectorUnit& unit) {
@@ -62,13 +84,16 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
     split_vectors(*kernel.function, optimiser);
     tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
   }
+  if (optimise) code.worth_fixing = find_steering_arguments(*kernel.function, kernel.info);
   DISubprogram* source = kernel.function->getSubprogram();
   Frame frame;
   Function* item_function = make_item_function(kernel, frame);
-  if (optimise) optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
+  if (optimise)
+    optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
   place_private_memory(*item_function, !settings.scalar, frame);
   const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
 
+  if (kernel.launch.streaming && unit.has_streaming_stores) mark_streaming_stores(*item_function);
   std::vector<RegionPlan> plans;
   const std::vector<Region> regions = cut_into_regions(*item_function, frame, optimiser, remarks);
   for (const Region& region : regions) {
@@ -87,7 +112,9 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
     optimiser.run(*entry, "sroa<modify-cfg>,simplifycfg");
     return entry;
   }
-  optimiser.run(*entry, "simplifycfg,sroa<modify-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,loop-mssa(licm),early-cse,sink");
+  optimiser.run(*entry,
+                "simplifycfg,sroa<modify-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>,jump-threading,"
+                "simplifycfg,loop-mssa(licm),early-cse,sink");
   if (!unit.has_mask_registers && !settings.scalar) {
     carry_masks_wide(*entry);
     optimiser.run(*entry, "adce");

@@ -23,11 +23,13 @@ class MaskCarrier {
     for (Instruction* mask : masks_) wide_[mask] = widen(*mask);
     for (Instruction* mask : masks_)
       if (auto* phi = dyn_cast<PHINode>(mask))
-        for (auto [value, block] : zip(phi->incoming_values(), phi->blocks())) cast<PHINode>(wide_[phi])->addIncoming(wide(value), block);
+        for (auto [value, block] : zip(phi->incoming_values(), phi->blocks()))
+          cast<PHINode>(wide_[phi])->addIncoming(wide(value), block);
     for (Instruction* mask : masks_)
       for (Use& use : make_early_inc_range(mask->uses())) {
         auto* user = cast<Instruction>(use.getUser());
-        if (user == wide_[mask] || isa<PHINode>(user) || (isa<CmpInst>(mask) && user->getParent() == mask->getParent())) continue;
+        if (user == wide_[mask] || isa<PHINode>(user) || (isa<CmpInst>(mask) && user->getParent() == mask->getParent()))
+          continue;
         builder_.SetInsertPoint(user);
         use.set(builder_.CreateIsNeg(wide_[mask]));
       }

@@ -9,7 +9,8 @@ namespace {
 
 /// The members of an aggregate or a vector. Empty for a scalar.
 SmallVector<Type*> members_of(Type* type) {
-  if (auto* vector = dyn_cast<FixedVectorType>(type)) return SmallVector<Type*>(vector->getNumElements(), vector->getElementType());
+  if (auto* vector = dyn_cast<FixedVectorType>(type))
+    return SmallVector<Type*>(vector->getNumElements(), vector->getElementType());
   if (type->isArrayTy()) return SmallVector<Type*>(type->getArrayNumElements(), type->getArrayElementType());
   return SmallVector<Type*>(type->subtypes());
 }
@@ -17,7 +18,8 @@ SmallVector<Type*> members_of(Type* type) {
 bool is_scalar(const Type* type) { return !type->isAggregateType() && !type->isVectorTy(); }
 
 Value* member(IRBuilderBase& builder, Value* whole, unsigned index) {
-  return whole->getType()->isVectorTy() ? builder.CreateExtractElement(whole, index) : builder.CreateExtractValue(whole, index);
+  return whole->getType()->isVectorTy() ? builder.CreateExtractElement(whole, index)
+                                        : builder.CreateExtractValue(whole, index);
 }
 
 /// Builds a value of `type` from what `make` gives for each of its members.
@@ -45,7 +47,8 @@ Value* WideValues::scalar(Value* value, unsigned row) const {
 }
 
 Value* WideValues::vector(Value* value, unsigned part) {
-  if (const auto found = vectors_.find(value); found != vectors_.end()) return found->second[part % found->second.size()];
+  if (const auto found = vectors_.find(value); found != vectors_.end())
+    return found->second[part % found->second.size()];
   const int64_t stride = shapes[value].stride;
   const unsigned column = part % block.columns;
   Value* first = scalar(value, part / block.columns);
@@ -53,14 +56,16 @@ Value* WideValues::vector(Value* value, unsigned part) {
   if (!all) all = splat(first);
   if (stride == 0) return all;
   const auto start = static_cast<int64_t>(static_cast<uint64_t>(stride) * column * block.lanes);
-  if (first->getType()->isPointerTy()) return builder.CreatePtrAdd(first, sequence(builder.getInt64Ty(), start, stride));
+  if (first->getType()->isPointerTy())
+    return builder.CreatePtrAdd(first, sequence(builder.getInt64Ty(), start, stride));
   return builder.CreateAdd(all, sequence(first->getType(), start, stride));
 }
 
 Value* WideValues::lane(Value* value, unsigned part, unsigned index) {
   if (const Shape shape = shapes[value]; shape.is_exact())
-    return advance(scalar(value, part / block.columns),
-                   static_cast<int64_t>(static_cast<uint64_t>(shape.stride) * (part % block.columns * block.lanes + index)));
+    return advance(
+        scalar(value, part / block.columns),
+        static_cast<int64_t>(static_cast<uint64_t>(shape.stride) * (part % block.columns * block.lanes + index)));
   // An address is mostly a uniform base and one narrow index.
   auto* instruction = cast<Instruction>(value);
   const auto is_varying = [&](const Value* operand) { return !shapes[operand].is_exact(); };
@@ -93,13 +98,15 @@ Constant* WideValues::sequence(Type* type, int64_t first, int64_t step) const {
 
 Value* WideValues::extract(Value* wide, Type* type, unsigned index) {
   if (is_scalar(type)) return builder.CreateExtractElement(wide, index);
-  return assemble(builder, type, [&](unsigned i, Type* part) { return extract(builder.CreateExtractValue(wide, i), part, index); });
+  return assemble(builder, type,
+                  [&](unsigned i, Type* part) { return extract(builder.CreateExtractValue(wide, i), part, index); });
 }
 
 Value* WideValues::insert(Value* wide, Value* scalar, unsigned index) {
   if (is_scalar(scalar->getType())) return builder.CreateInsertElement(wide, scalar, index);
-  return assemble(builder, wide->getType(),
-                  [&](unsigned i, Type*) { return insert(builder.CreateExtractValue(wide, i), member(builder, scalar, i), index); });
+  return assemble(builder, wide->getType(), [&](unsigned i, Type*) {
+    return insert(builder.CreateExtractValue(wide, i), member(builder, scalar, i), index);
+  });
 }
 
 Value* WideValues::blend(Value* condition, Value* yes, Value* no) {
@@ -118,7 +125,8 @@ Value* WideValues::bits(const Mask& mask) {
   if (mask.empty()) return builder.getInt64(maskTrailingOnes<uint64_t>(block.width()));
   Values parts;
   for (const auto [column, part] : enumerate(mask)) {
-    Value* packed = builder.CreateZExt(builder.CreateBitCast(part, builder.getIntNTy(block.lanes)), builder.getInt64Ty());
+    Value* packed =
+        builder.CreateZExt(builder.CreateBitCast(part, builder.getIntNTy(block.lanes)), builder.getInt64Ty());
     parts.push_back(builder.CreateShl(packed, column * block.lanes));
   }
   return builder.CreateOr(parts);
@@ -128,11 +136,14 @@ AllocaInst* WideValues::variable(Type* type) {
   return new AllocaInst(type, 0, "", builder.GetInsertBlock()->getParent()->getEntryBlock().begin());
 }
 
-BasicBlock* WideValues::new_block() { return BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent()); }
+BasicBlock* WideValues::new_block() {
+  return BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent());
+}
 
 Values WideValues::choose(Value* condition, function_ref<Values()> yes, function_ref<Values()> no, bool likely) {
   BasicBlock *first = new_block(), *second = new_block(), *after = new_block();
-  builder.CreateCondBr(condition, first, second, likely ? MDBuilder(builder.getContext()).createBranchWeights(50, 1) : nullptr);
+  builder.CreateCondBr(condition, first, second,
+                       likely ? MDBuilder(builder.getContext()).createBranchWeights(50, 1) : nullptr);
   const auto emit = [&](BasicBlock*& arm, function_ref<Values()> body) {
     builder.SetInsertPoint(arm);
     Values results = body();

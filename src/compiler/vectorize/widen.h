@@ -8,13 +8,16 @@
 
 namespace heddle::compiler {
 
+/// Metadata on a store that may bypass the caches.
+inline constexpr const char* kMayStream = "heddle.may-stream";
+
 struct WidenContext {
   const ControlTree& tree;
   const ShapeAnalysis& shapes;
   llvm::AAResults& aliases;
   VectorUnit unit;
   bool small_buffers = false;
-  bool streaming = false;
+
   Remarks& remarks;
 };
 

@@ -14,7 +14,8 @@ namespace {
 bool is_scalar(const Value* value) { return !value->getType()->isAggregateType() && !value->getType()->isVectorTy(); }
 
 void emit_scalars(WideValues& values, Instruction& instruction) {
-  const bool all_uniform = all_of(instruction.operands(), [&](const Value* operand) { return values.shapes[operand].is_uniform(); });
+  const bool all_uniform =
+      all_of(instruction.operands(), [&](const Value* operand) { return values.shapes[operand].is_uniform(); });
   for (unsigned row = 0; row < values.rows_of(&instruction); ++row) {
     Values operands;
     for (Value* operand : instruction.operands()) operands.push_back(values.scalar(operand, row));
@@ -35,11 +36,14 @@ Value* divide(WideValues& values, Instruction::BinaryOps opcode, Value* a, Value
   if (isa<Constant>(b)) return builder.CreateBinOp(opcode, a, b);
   if (type->getScalarSizeInBits() > 32) {
     if (!mask) return builder.CreateBinOp(opcode, a, b);
-    return builder.CreateBinOp(opcode, builder.CreateFreeze(a), builder.CreateSelect(mask, b, ConstantInt::get(type, 1)));
+    return builder.CreateBinOp(opcode, builder.CreateFreeze(a),
+                               builder.CreateSelect(mask, b, ConstantInt::get(type, 1)));
   }
   const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
   Type* real = type->getWithNewType(type->getScalarSizeInBits() > 16 ? builder.getDoubleTy() : builder.getFloatTy());
-  const auto convert = [&](Value* value) { return is_signed ? builder.CreateSIToFP(value, real) : builder.CreateUIToFP(value, real); };
+  const auto convert = [&](Value* value) {
+    return is_signed ? builder.CreateSIToFP(value, real) : builder.CreateUIToFP(value, real);
+  };
   Value* ratio = builder.CreateFDiv(convert(a), convert(b));
   Value* quotient = is_signed ? builder.CreateFPToSI(ratio, type) : builder.CreateFPToUI(ratio, type);
   const bool wants_quotient = opcode == Instruction::SDiv || opcode == Instruction::UDiv;
@@ -49,7 +53,8 @@ Value* divide(WideValues& values, Instruction::BinaryOps opcode, Value* a, Value
 bool has_vector_form(const IntrinsicInst& call, const ShapeAnalysis& shapes) {
   if (!isTriviallyVectorizable(call.getIntrinsicID()) && !isa<WithOverflowInst>(call)) return false;
   return all_of(call.args(), [&](const Use& use) {
-    return !isVectorIntrinsicWithScalarOpAtArg(call.getIntrinsicID(), use.getOperandNo(), nullptr) || shapes[use].is_uniform();
+    return !isVectorIntrinsicWithScalarOpAtArg(call.getIntrinsicID(), use.getOperandNo(), nullptr) ||
+           shapes[use].is_uniform();
   });
 }
 
@@ -63,15 +68,18 @@ Value* emit_part(WideValues& values, Instruction& instruction, unsigned part, co
   };
   if (isa<SelectInst>(instruction) && is_scalar(instruction.getOperand(0)))
     return values.blend(narrow_if_uniform(0), wide(1), wide(2));
-  if (auto* extract = dyn_cast<ExtractValueInst>(&instruction)) return builder.CreateExtractValue(wide(0), extract->getIndices());
-  if (auto* insert = dyn_cast<InsertValueInst>(&instruction)) return builder.CreateInsertValue(wide(0), wide(1), insert->getIndices());
+  if (auto* extract = dyn_cast<ExtractValueInst>(&instruction))
+    return builder.CreateExtractValue(wide(0), extract->getIndices());
+  if (auto* insert = dyn_cast<InsertValueInst>(&instruction))
+    return builder.CreateInsertValue(wide(0), wide(1), insert->getIndices());
   if (!all_of(instruction.operands(), is_scalar) || instruction.getType()->isVectorTy()) return nullptr;
 
   if (auto* binary = dyn_cast<BinaryOperator>(&instruction)) {
     if (!binary->isIntDivRem()) return builder.CreateBinOp(binary->getOpcode(), wide(0), wide(1));
     return divide(values, binary->getOpcode(), wide(0), wide(1), mask.empty() ? nullptr : mask[part]);
   }
-  if (auto* compare = dyn_cast<CmpInst>(&instruction)) return builder.CreateCmp(compare->getPredicate(), wide(0), wide(1));
+  if (auto* compare = dyn_cast<CmpInst>(&instruction))
+    return builder.CreateCmp(compare->getPredicate(), wide(0), wide(1));
   if (isa<UnaryOperator>(instruction)) return builder.CreateFNeg(wide(0));
   if (isa<FreezeInst>(instruction)) return builder.CreateFreeze(wide(0));
   if (auto* cast = dyn_cast<CastInst>(&instruction))
@@ -85,7 +93,8 @@ Value* emit_part(WideValues& values, Instruction& instruction, unsigned part, co
   auto* call = dyn_cast<IntrinsicInst>(&instruction);
   if (!call || !has_vector_form(*call, values.shapes)) return nullptr;
   for (unsigned i = 0; i < call->arg_size(); ++i)
-    operands.push_back(isVectorIntrinsicWithScalarOpAtArg(call->getIntrinsicID(), i, nullptr) ? narrow_if_uniform(i) : wide(i));
+    operands.push_back(isVectorIntrinsicWithScalarOpAtArg(call->getIntrinsicID(), i, nullptr) ? narrow_if_uniform(i)
+                                                                                              : wide(i));
   return builder.CreateIntrinsic(wide_type(call->getType(), values.block.lanes), call->getIntrinsicID(), operands);
 }
 
@@ -120,11 +129,14 @@ void emit_shuffle(WideValues& values, Instruction& call) {
   Values parts;
   for (unsigned column = 0; column < block.columns; ++column) parts.push_back(values.vector(value, column));
   Value* all = builder.CreateFreeze(parts.size() == 1 ? parts[0] : concatenateVectors(builder, parts));
-  const auto pick = [&](Value* lane) { return builder.CreateExtractElement(all, builder.CreateAnd(builder.CreateFreeze(lane), block.width() - 1)); };
+  const auto pick = [&](Value* lane) {
+    return builder.CreateExtractElement(all, builder.CreateAnd(builder.CreateFreeze(lane), block.width() - 1));
+  };
   if (values.shapes[source].is_uniform()) return values.add_scalar(&call, pick(values.scalar(source, 0)));
   for (unsigned column = 0; column < block.columns; ++column) {
     Value* result = PoisonValue::get(parts[0]->getType());
-    for (unsigned lane = 0; lane < block.lanes; ++lane) result = builder.CreateInsertElement(result, pick(values.lane(source, column, lane)), lane);
+    for (unsigned lane = 0; lane < block.lanes; ++lane)
+      result = builder.CreateInsertElement(result, pick(values.lane(source, column, lane)), lane);
     values.add_vector(&call, result);
   }
 }
@@ -150,11 +162,15 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
   const Block& block = values.block;
   const RecurKind kind = reduction_for(update.getOperation());
   const bool counts = update.getOperation() == AtomicRMWInst::Add && values.shapes[update.getValOperand()].is_uniform();
-  if (kind == RecurKind::None || !values.shapes[update.getPointerOperand()].is_uniform() || !(update.use_empty() || counts)) return false;
+  if (kind == RecurKind::None || !values.shapes[update.getPointerOperand()].is_uniform() ||
+      !(update.use_empty() || counts))
+    return false;
   Type* type = update.getType();
   for (unsigned part = 0; part < values.parts_of(&update); ++part) {
     Value* operand = values.vector(update.getValOperand(), part);
-    Value* given = mask.empty() ? operand : builder.CreateSelect(mask[part], operand, values.splat(getRecurrenceIdentity(kind, type, {})));
+    Value* given = mask.empty()
+                       ? operand
+                       : builder.CreateSelect(mask[part], operand, values.splat(getRecurrenceIdentity(kind, type, {})));
     Instruction* whole = update.clone();
     whole->setOperand(0, values.scalar(update.getPointerOperand(), part / block.columns));
     whole->setOperand(1, createSimpleReduction(builder, given, kind));
@@ -162,7 +178,8 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
     if (update.use_empty()) continue;
     Value* earlier = values.sequence(type, 0, 1);
     if (!mask.empty()) {
-      Value* on = values.splat(builder.CreateZExt(builder.CreateBitCast(mask[part], builder.getIntNTy(block.lanes)), type));
+      Value* on =
+          values.splat(builder.CreateZExt(builder.CreateBitCast(mask[part], builder.getIntNTy(block.lanes)), type));
       Value* below = builder.CreateNot(builder.CreateShl(Constant::getAllOnesValue(on->getType()), earlier));
       earlier = builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.CreateAnd(on, below));
     }
@@ -175,8 +192,10 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
 
 void widen_instruction(WideValues& values, Instruction& instruction, const Mask& mask) {
   if (const auto primitive = called_primitive(instruction)) {
-    if (*primitive == Primitive::SubGroupBallot) emit_ballot(values, instruction, mask);
-    else if (*primitive == Primitive::SubGroupShuffle) emit_shuffle(values, instruction);
+    if (*primitive == Primitive::SubGroupBallot)
+      emit_ballot(values, instruction, mask);
+    else if (*primitive == Primitive::SubGroupShuffle)
+      emit_shuffle(values, instruction);
     return;  // The lanes of a sub-group are in step, so its barrier is nothing.
   }
   const Shape shape = values.shapes[&instruction];

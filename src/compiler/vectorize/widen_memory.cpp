@@ -1,6 +1,7 @@
 // Widens plain loads and stores: as whole vectors where neighbouring lanes touch neighbouring memory, else lane by
 // lane.
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <numeric>
 
@@ -12,6 +13,7 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
+constexpr unsigned kLineBytes = 64;
 constexpr unsigned kChunkBytes = 16;  // Shuffles within this many bytes are the cheap ones on every CPU.
 
 /// Finds the shape that an address has in most blocks.
@@ -163,13 +165,42 @@ class AccessWidener {
     return access;
   }
   Value* load(Type* type, Value* place) { return annotate(builder_.CreateAlignedLoad(type, place, Align(1))); }
-  void store(Value* value, Value* place) { annotate(builder_.CreateAlignedStore(value, place, Align(1))); }
+  void store(Value* value, Value* place) {
+    const Align alignment(streaming_ ? std::min(size_ * lanes_, kLineBytes) : 1);
+    StoreInst* access = annotate(builder_.CreateAlignedStore(value, place, alignment));
+    if (streaming_)
+      access->setMetadata(LLVMContext::MD_nontemporal,
+                          MDNode::get(builder_.getContext(), ConstantAsMetadata::get(builder_.getInt32(1))));
+  }
 
   Values emit_strided(const Values& starts, int64_t stride) {
     const int64_t spacing = stride % size_ == 0 ? stride / size_ : 0;
     const bool short_spacing = spacing >= count_ && spacing <= (size_ >= 4 ? 4 : 8) && (spacing == count_ || !stores_);
     const bool transposes_better = can_transpose() && !unit_.has_mask_registers && count_ * size_ >= kChunkBytes;
     if (stride != 0 && !is_dense(stride) && !short_spacing) remark(stores_ ? "scatter" : "gather");
+    if (count_ == 1 && spacing == 1 && streams()) return stream(starts);
+    return emit_parts(starts, stride, spacing, short_spacing && !transposes_better);
+  }
+
+  bool streams() const {
+    return stores_ && mask_.empty() && leader_.hasMetadata(kMayStream) && size_ * lanes_ >= kChunkBytes &&
+           size_ * values_.block.width() >= kLineBytes;
+  }
+
+  /// Streaming stores pay only for whole cache lines.
+  Values stream(const Values& starts) {
+    Values addresses;
+    for (Value* start : starts) addresses.push_back(builder_.CreatePtrToInt(start, builder_.getInt64Ty()));
+    const auto emit_all = [&](bool aligned) {
+      const SaveAndRestore streaming(streaming_, aligned);
+      return emit_parts(starts, size_, 1, false);
+    };
+    return values_.choose(
+        builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(addresses), kLineBytes - 1)),
+        [&] { return emit_all(true); }, [&] { return emit_all(false); }, true);
+  }
+
+  Values emit_parts(const Values& starts, int64_t stride, int64_t spacing, bool shuffles) {
     return for_each_part([&](unsigned part, const Values& stored, Value* mask) -> Values {
       const auto skipped = static_cast<uint64_t>(part % values_.block.columns) * lanes_;
       Value* start =
@@ -177,7 +208,7 @@ class AccessWidener {
       if (count_ == 1 && spacing == 1) return contiguous(start, stored, mask);
       if (count_ == 1 && spacing == -1) return reversed(start, stored, mask);
       if (stride == 0 && !stores_) return broadcast(start);
-      if (short_spacing && !mask && !transposes_better) return interleaved(start, spacing, stored);
+      if (shuffles && !mask) return interleaved(start, spacing, stored);
       if (!mask && (stores_ || can_transpose()))
         return by_lanes(
             [&](unsigned lane) {
@@ -375,6 +406,7 @@ class AccessWidener {
   Type* element_;
   std::optional<AddressSpace> space_;
   bool small_ = false;
+  bool streaming_ = false;
 };
 
 }  // namespace

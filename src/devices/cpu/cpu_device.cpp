@@ -37,6 +37,8 @@ class CpuDevice final : public Device {
     cpu::classify(launch, properties(), facts);
   }
 
+  void refine(KernelLaunch& launch) const override { cpu::refine(launch); }
+
   std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
                                      const std::string& file) override {
     return std::make_unique<cpu::CpuKernel>(kernel.name, code, file);

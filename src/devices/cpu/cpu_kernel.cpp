@@ -38,7 +38,7 @@ void* open_from_memory(const std::string& name, std::string_view image) {
 }  // namespace
 
 CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, const std::string& file)
-    : sizes_(code) {
+    : sizes_(code), compile_microseconds_(10'000 + 5 * code.image.size()), hot_(code.worth_fixing) {
   sizes_.image = std::string();
   sizes_.image.shrink_to_fit();
   // Debuggers and profilers can read a real file. The cache may be on a noexec mount, though.
@@ -58,6 +58,11 @@ uint64_t CpuKernel::expected_nanoseconds(uint64_t items) const {
   const uint64_t each = item_picoseconds_.load(std::memory_order_relaxed);
   uint64_t total = 0;
   return __builtin_mul_overflow(items, each, &total) ? UINT64_MAX / 1000 : total / 1000;
+}
+
+const LoadedKernel& CpuKernel::best_for(const KernelLaunch& launch) const {
+  if (sizes_.worth_fixing.empty() || launch_class.checked) return *this;
+  return hot_.choose(launch, expected_nanoseconds(launch.range.items()) / compile_microseconds_);
 }
 
 bool CpuKernel::wants_measuring(bool tiny) const {

@@ -3,6 +3,7 @@
 
 #include "protocol/launch_abi.h"
 #include "runtime/device.h"
+#include "runtime/hot_arguments.h"
 
 namespace heddle::cpu {
 
@@ -24,11 +25,15 @@ class CpuKernel final : public LoadedKernel {
   /// False for most tiny launches, which a look at the clock would slow down.
   bool wants_measuring(bool tiny) const;
   void record(uint64_t items, uint64_t nanoseconds) const;
+  /// This variant, or one with the launch's steering arguments built in.
+  const LoadedKernel& best_for(const KernelLaunch& launch) const;
 
  private:
   void* library_ = nullptr;
   protocol::EntryPoint entry_ = nullptr;
   protocol::KernelCode sizes_;
+  uint64_t compile_microseconds_;  ///< A guess from the size of the code.
+  mutable HotArguments hot_;
   // Integers, because the host may have floating-point traps on.
   mutable std::atomic<uint64_t> item_picoseconds_{100'000};
   mutable std::atomic<uint32_t> tiny_launches_{0};

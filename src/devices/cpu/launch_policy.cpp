@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "devices/cpu/cpu_kernel.h"
+#include "runtime/compiler.h"
 #include "runtime/diagnostics.h"
 #include "runtime/launch_facts.h"
 
@@ -13,8 +15,30 @@ constexpr uint64_t kWidestRowMultiple = 64;
 constexpr uint64_t kUsualGroup = 256;
 constexpr uint64_t kGroupsPerThread = 16;
 
+constexpr uint64_t kBlockRows = 4;  // The compiler may run so many rows together.
+constexpr uint64_t kTileSide = 64;
+
 /// Checked mode reports work-items and races by the groups that the program asked for.
 bool may_regroup(const protocol::KernelInfo& kernel) { return !kernel.observes_groups && !diagnostics.check; }
+
+/// Groups that fill vectors badly, but only ask for their ids, can run merged.
+bool should_merge(const protocol::KernelInfo& kernel, const Range& range) {
+  return !kernel.cooperates && !diagnostics.check && range.local[0] != 0 && range.local[0] % 16 != 0 &&
+         range.local[0] < 2 * kWidestRowMultiple && range.global[0] >= kWidestRowMultiple && range.is_uniform();
+}
+
+/// The code is better off knowing the size of many short rows.
+bool has_short_rows(const Range& range) {
+  return range.global[0] < kWidestRowMultiple && range.global[1] * range.global[2] >= kWidestRowMultiple;
+}
+
+bool outgrows_caches(const KernelLaunch& launch, uint64_t cache_bytes) {
+  constexpr uint64_t kMostUsableCache = uint64_t{64} << 20;  // A larger one is shared with many other cores.
+  constexpr uint64_t kMostBytesPerItem = 64;                 // With fewer work-items, the launch may touch only a part.
+  uint64_t bytes = 0;
+  for (const KernelLaunch::Binding& binding : launch.bindings) bytes += binding.end - binding.begin;
+  return bytes > 2 * std::min(cache_bytes, kMostUsableCache) && launch.range.items() >= bytes / kMostBytesPerItem;
+}
 
 /// Long rows, so that little time goes between them, but enough to share out. The last in each dimension is ragged.
 void cut_into_rows(uint64_t max_group_size, uint32_t threads, Range& range) {
@@ -22,9 +46,10 @@ void cut_into_rows(uint64_t max_group_size, uint32_t threads, Range& range) {
   const uint64_t share = (items - 1) / threads + 1;
   const uint64_t least = std::min(std::bit_ceil(std::min(share, kWidestRowMultiple)), max_group_size);
   const uint64_t wanted = std::clamp(std::bit_floor(share / kGroupsPerThread), least, max_group_size);
-  range.local[0] = std::min(range.global[0], wanted);
-  range.local[1] = std::min(range.global[1], wanted / range.local[0]);
-  range.local[2] = std::min(range.global[2], wanted / (range.local[0] * range.local[1]));
+  const uint64_t rows = std::min({range.global[1], kBlockRows, wanted});
+  range.local[0] = std::min(range.global[0], std::max(std::bit_floor(wanted / rows), least));
+  range.local[1] = std::min(range.global[1], std::max(rows, std::bit_floor(wanted / range.local[0])));
+  range.local[2] = std::clamp<uint64_t>(wanted / (range.local[0] * range.local[1]), 1, range.global[2]);
 }
 
 /// The divisor of `size`, at most `limit`, that keeps the most vector lanes busy; the largest such.
@@ -54,23 +79,40 @@ void cut_into_equal_groups(uint64_t max_group_size, uint32_t threads, Range& ran
 }  // namespace
 
 void shape_groups(const protocol::KernelInfo& kernel, uint64_t max_group_size, uint32_t threads, Range& range) {
-  if (may_regroup(kernel)) {
+  if (may_regroup(kernel) && has_short_rows(range)) range.local = {};
+  const bool merges = !may_regroup(kernel) && should_merge(kernel, range);
+  if (merges) range.merged = range.local;
+  if (merges || (may_regroup(kernel) && !has_short_rows(range))) {
     cut_into_rows(max_group_size, threads, range);
   } else if (range.local[0] == 0) {
     cut_into_equal_groups(max_group_size, threads, range);
   }
 }
 
-void classify(const KernelLaunch& launch, const DeviceProperties& /*device*/, protocol::LaunchClass& facts) {
+void classify(const KernelLaunch& launch, const DeviceProperties& device, protocol::LaunchClass& facts) {
   const Range& range = launch.range;
   describe_range(range, facts);
   describe_aliasing(launch, facts);
   describe_sizes(launch, facts);
   describe_images(launch, facts);
-  if (!may_regroup(launch.kernel) && range.is_uniform()) std::ranges::copy(range.local, facts.local_size.begin());
+  std::ranges::copy(range.merged, facts.merged_size.begin());
+  const bool in_rows = range.merged[0] != 0 || (may_regroup(launch.kernel) && !has_short_rows(range));
+  if (!in_rows && range.is_uniform()) std::ranges::copy(range.local, facts.local_size.begin());
+  if (in_rows && range.dimensions > 1 && range.global[1] < kBlockRows) facts.global_size[1] = range.global[1];
   facts.row_multiple = 1U << std::countr_zero(range.local[0] | range.global[0] | kWidestRowMultiple);
   // A multiple below any vector's width helps nothing, and would only add variants.
   if (facts.row_multiple < 8 && facts.local_size[0] == 0) facts.row_multiple = 1;
+  facts.streaming = outgrows_caches(launch, device.cache_bytes);
+}
+
+void refine(KernelLaunch& launch) {
+  if (compiler_available()) launch.variant = &static_cast<const CpuKernel&>(*launch.variant).best_for(launch);
+  Range& range = launch.range;
+  const bool in_rows = range.merged[0] != 0 || may_regroup(launch.kernel);
+  if (!in_rows || !static_cast<const CpuKernel&>(*launch.variant).sizes().prefers_tiles ||
+      range.local[0] <= kTileSide || range.global[1] < kTileSide)
+    return;
+  range.local = {kTileSide, std::min(kTileSide, std::bit_floor(range.local[0] * range.local[1] / kTileSide)), 1};
 }
 
 }  // namespace heddle::cpu

@@ -10,4 +10,7 @@ void shape_groups(const protocol::KernelInfo& kernel, uint64_t max_group_size, u
 /// See Device::classify().
 void classify(const KernelLaunch& launch, const DeviceProperties& device, protocol::LaunchClass& facts);
 
+/// See Device::refine().
+void refine(KernelLaunch& launch);
+
 }  // namespace heddle::cpu
