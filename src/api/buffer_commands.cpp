@@ -35,6 +35,8 @@ Location place_rect(Memory* buffer, const void* host, const RectSide& side, cons
   const uint64_t plane = multiply_sizes(row, region[1]);
   const uint64_t slice = side.slice_pitch ? side.slice_pitch : plane;
   require(slice >= plane, CL_INVALID_VALUE, "slice pitch {} is less than {} rows of {} bytes", slice, region[1], row);
+  require(side.slice_pitch % row == 0, CL_INVALID_VALUE, "slice pitch {} is not a multiple of the row pitch, {}", slice,
+          row);
   const auto offset_of = [&](uint64_t x, uint64_t y, uint64_t z) {
     return add_sizes(add_sizes(multiply_sizes(z, slice), multiply_sizes(y, row)), x);
   };
@@ -82,7 +84,7 @@ Ref<const Operation> api::copy_buffer_rect(Call& call, cl_mem source, cl_mem tar
   const Extent region = checked_region(size);
   Location from = place_rect(&source_buffer, nullptr, from_side, region);
   Location to = place_rect(&target_buffer, nullptr, to_side, region);
-  require(source != target || from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch, CL_INVALID_VALUE,
+  require(source != target || (from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch), CL_INVALID_VALUE,
           "within one buffer, the source and the destination must have the same pitches");
   require(!overlap(from, to, region), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
   return make<Copy>(std::move(from), std::move(to), region);

@@ -11,7 +11,7 @@ using namespace heddle::api;
 
 namespace {
 
-Extent checked_extent(const cl_image_desc& description, cl_int empty_code) {
+Extent checked_extent(const cl_image_desc& description) {
   const cl_mem_object_type type = description.image_type;
   const bool volume = type == CL_MEM_OBJECT_IMAGE3D;
   Extent extent{description.image_width, has_rows(type) ? description.image_height : 1, 1};
@@ -20,7 +20,8 @@ Extent checked_extent(const cl_image_desc& description, cl_int empty_code) {
   if (volume) most.fill(kMaxImage3d);
   if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER) most[0] = kMaxImageBuffer;
   for (size_t axis = 0; axis < 3; ++axis) {
-    require(extent[axis] > 0, empty_code, "an image of {} x {} x {} is empty", extent[0], extent[1], extent[2]);
+    require(extent[axis] > 0, CL_INVALID_IMAGE_SIZE, "an image of {} x {} x {} is empty", extent[0], extent[1],
+            extent[2]);
     require(extent[axis] <= most[axis], CL_INVALID_IMAGE_SIZE, "{} x {} x {} is past the limit of {} x {} x {}",
             extent[0], extent[1], extent[2], most[0], most[1], most[2]);
   }
@@ -83,7 +84,7 @@ struct ImageRequest {
   const cl_image_format* format;
   const cl_image_desc* description;
   void* host_ptr;
-  /// The calls of OpenCL 1.0 have another code for a bad size or pitch.
+  /// The calls of OpenCL 1.0 have another code for a bad pitch.
   cl_int shape_code = CL_INVALID_IMAGE_DESCRIPTOR;
 };
 
@@ -125,7 +126,7 @@ cl_mem create_image(Call& call, ImageRequest request) {
           description.image_type);
   require(description.num_mip_levels == 0 && description.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR,
           "num_mip_levels and num_samples must be 0");
-  const Extent extent = checked_extent(description, request.shape_code);
+  const Extent extent = checked_extent(description);
   require(is_supported(format, description.image_type), CL_IMAGE_FORMAT_NOT_SUPPORTED,
           "channel order {:#x} with type {:#x} is not supported for this image type", format.image_channel_order,
           format.image_channel_data_type);
@@ -185,6 +186,8 @@ cl_mem CL_API_CALL clCreateImage3D(cl_context context, cl_mem_flags flags, const
                                    size_t height, size_t depth, size_t row_pitch, size_t slice_pitch, void* host_ptr,
                                    cl_int* errcode_ret) {
   return api_create(__func__, errcode_ret, [&](Call& call) {
+    call.unwrap<Context>(context);
+    require(depth > 1, CL_INVALID_IMAGE_SIZE, "image_depth is {}, and must be more than 1", depth);
     const cl_image_desc description{CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row_pitch, slice_pitch};
     return create_image(call, {context, nullptr, flags, format, &description, host_ptr, CL_INVALID_IMAGE_SIZE});
   });

@@ -35,7 +35,9 @@ Location on_host(const Image& image, const Extent& bytes, const void* ptr, size_
   require(row_pitch >= bytes[0], CL_INVALID_VALUE, "row pitch {} is less than a row of {} bytes", row_pitch, bytes[0]);
   const bool layers_are_rows = image.type() == CL_MEM_OBJECT_IMAGE1D_ARRAY;
   const uint64_t plane = layers_are_rows ? row_pitch : multiply_sizes(row_pitch, bytes[1]);
-  if (slice_pitch == 0 || !has_slices(image.type())) slice_pitch = plane;
+  require(slice_pitch == 0 || has_slices(image.type()), CL_INVALID_VALUE,
+          "a slice pitch is given for an image without slices");
+  if (slice_pitch == 0) slice_pitch = plane;
   require(slice_pitch >= plane, CL_INVALID_VALUE, "slice pitch {} is less than a slice of {} bytes", slice_pitch,
           plane);
   require(multiply_sizes(slice_pitch, bytes[layers_are_rows ? 1 : 2]) <= PTRDIFF_MAX, CL_INVALID_VALUE,

@@ -94,10 +94,12 @@ cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue_h
                                                         size_t* suggested) {
   return api_call(__func__, [&](Call& call) {
     const Queue& queue = unwrap_host_queue(call, queue_handle);
-    const Kernel::Instance& instance = instance_for(call.unwrap_in_context<Kernel>(handle), queue);
+    const auto& kernel = call.unwrap_in_context<Kernel>(handle);
+    const Kernel::Instance& instance = instance_for(kernel, queue);
     Range range = global_range({work_dim, offset, global, nullptr});
     require(range.items() > 0, CL_INVALID_GLOBAL_WORK_SIZE, "the global size is NULL or empty");
     require(suggested, CL_INVALID_VALUE, "suggested_local_work_size is NULL");
+    kernel.check_arguments();
     set_local_size(range, nullptr, instance, queue.device());
     // The answer must be a size that the application may pass, whatever the device would then make of it.
     protocol::KernelInfo observant = *instance.info;

@@ -21,7 +21,7 @@ cl_mem create_buffer(Call& call, cl_context handle, const cl_mem_properties* pro
   check_memory_flags(flags, host_ptr);
   require(size > 0 && size <= context.max_allocation(), CL_INVALID_BUFFER_SIZE, "size is {}, not from 1 to {}", size,
           context.max_allocation());
-  if (flags & CL_MEM_USE_HOST_PTR)
+  if (host_ptr)
     if (const std::optional<SharedAllocation> svm = context.find_shared(host_ptr))
       require(static_cast<char*>(host_ptr) + size <= svm->base + svm->size, CL_INVALID_BUFFER_SIZE,
               "{} bytes reach past the end of the shared allocation at host_ptr", size);
@@ -57,6 +57,18 @@ void query(const Pipe& pipe, cl_pipe_info name, InfoWriter out) {
   case CL_PIPE_MAX_PACKETS: return out.write<cl_uint>(pipe.capacity);
   case CL_PIPE_PROPERTIES: return out.write_array<cl_pipe_properties>({});
   default: refuse_query(name, "a pipe");
+  }
+}
+
+/// The spec makes this an error, but drivers let it pass and programs rely on that. So only checked mode objects.
+void check_mappings_apart(const Memory& buffer, const Memory::Mapping& added) {
+  for (const Memory::Mapping& open : buffer.mappings()) {
+    if (!(open.writes || added.writes) || open.offset >= added.offset + added.size ||
+        added.offset >= open.offset + open.size)
+      continue;
+    const std::string message = format(
+        "{} bytes at offset {} overlap an open mapping, and one of the two is for writing", added.size, added.offset);
+    return report_check_error(message, format("heddle: error: mapped buffer: {}\n", message));
   }
 }
 
@@ -133,6 +145,7 @@ void* api::map_range(Enqueue& enqueue, cl_command_type type, Memory& memory, uin
   check_map_flags(flags);
   check_host_access(memory, flags & CL_MAP_READ, flags & ~CL_MAP_READ);
   const bool writes = flags != CL_MAP_READ;
+  if (diagnostics.check && memory.is_buffer()) check_mappings_apart(memory, {nullptr, offset, size, writes});
   // An image's range has gaps between its rows, which must be kept.
   const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION && memory.is_buffer();
   const Access write = discards ? Access::Overwrite : Access::Write;

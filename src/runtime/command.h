@@ -42,7 +42,6 @@ class Command final : public Event, private Task {
 
  private:
   friend class Event;
-  friend class UserEvent;
   friend class Queue;
 
   void run_on_worker() noexcept override;

@@ -19,6 +19,8 @@ void Event::add_callback(cl_int trigger, Callback callback, void* data) {
 bool Event::add_dependent(Dependent dependent) {
   const std::lock_guard lock(lock_);
   if (has_ended()) return false;
+  // API spec, "Event Objects": it is not deleted while a command waits for it. A command keeps itself alive anyway.
+  if (is_user_event() && dependents_.empty()) add_reference();
   dependents_.push_back(dependent);
   return true;
 }
@@ -77,17 +79,11 @@ cl_int Event::sleep_until_ended() {
   }
 }
 
-UserEvent::~UserEvent() {
-  // Nobody can set it now. Failing what waits for it beats leaving that to hang.
-  if (resolved_) return;
-  for (const Dependent& dependent : dependents_)
-    if (dependent.command->unblock(true)) dependent.command->submit(Urgency::Urgent);
-}
-
 bool UserEvent::try_resolve(cl_int status) {
   if (resolved_.exchange(true)) return false;
   const Ref<Event> alive(this);
   end(status, false);
+  if (!dependents_.empty()) drop_reference();
   return true;
 }
 

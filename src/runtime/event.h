@@ -68,7 +68,6 @@ class Event : public Object {
 class UserEvent final : public Event {
  public:
   explicit UserEvent(Context& context) : Event(context, CL_COMMAND_USER, CL_SUBMITTED), owner_(&context) {}
-  ~UserEvent() override;
 
   /// False if an earlier call did.
   bool try_resolve(cl_int status);

@@ -81,7 +81,9 @@ void Kernel::set_bytes(uint32_t index, const void* value) {
   slots_[index] = {true};
 }
 
-void Kernel::set_object(uint32_t index, Object& memory_or_queue) { slots_[index] = {true, &memory_or_queue}; }
+void Kernel::set_object(uint32_t index, Object& memory_or_queue) {
+  slots_[index] = {.is_set = true, .object = &memory_or_queue, .serial = memory_or_queue.serial()};
+}
 
 void Kernel::set_pointer(uint32_t index, const void* pointer) {
   set_bytes(index, static_cast<const void*>(&pointer));
@@ -110,7 +112,20 @@ void Kernel::capture_memory(KernelLaunch& launch, uint32_t index) const {
   }
 }
 
+void Kernel::check_arguments() const {
+  for (uint32_t index = 0; index < slots_.size(); ++index) {
+    const Slot& slot = slots_[index];
+    const std::string& name = info().arguments[index].name;
+    require(slot.is_set, CL_INVALID_KERNEL_ARGS, "argument {} ('{}') of kernel '{}' is not set", index, name,
+            info().name);
+    require(!slot.object || (slot.object->state == Handle::kAlive && slot.object->serial() == slot.serial),
+            CL_INVALID_KERNEL_ARGS, "argument {} ('{}') of kernel '{}' was released after it was set", index, name,
+            info().name);
+  }
+}
+
 Ref<KernelLaunch> Kernel::capture(const Instance& instance, Device& device, const Range& range) const {
+  check_arguments();
   const protocol::KernelInfo& kernel = *instance.info;
   Ref<KernelLaunch> launch = make<KernelLaunch>(*instance.executable, kernel, range);
   launch->arguments.assign(block_.data(), block_.size());
@@ -121,10 +136,6 @@ Ref<KernelLaunch> Kernel::capture(const Instance& instance, Device& device, cons
   for (uint32_t index = 0; index < slots_.size(); ++index) {
     const Slot& slot = slots_[index];
     const ArgumentInfo& argument = kernel.arguments[index];
-    require(slot.is_set, CL_INVALID_KERNEL_ARGS, "argument {} ('{}') of kernel '{}' is not set", index, argument.name,
-            kernel.name);
-    require(!slot.object || slot.object->state == Handle::kAlive, CL_INVALID_KERNEL_ARGS,
-            "argument {} ('{}') of kernel '{}' was released after it was set", index, argument.name, kernel.name);
     if (argument.kind == ArgumentKind::Local) {
       put(argument, launch->local_argument_bytes);
       launch->local_argument_bytes += (slot.local_bytes + protocol::kAlignment - 1) & -protocol::kAlignment;

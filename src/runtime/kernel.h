@@ -40,6 +40,8 @@ class Kernel final : public Object {
   /// The kernel's own `local` variables, and the local arguments that are set. Saturates.
   uint64_t local_bytes(const Instance& instance) const;
 
+  /// Throws Error if an argument is not set, or has been released since.
+  void check_arguments() const;
   /// Throws Error if an argument is not set or not fit for `device`. The launch is not yet prepared.
   Ref<KernelLaunch> capture(const Instance& instance, Device& device, const Range& range) const;
 
@@ -49,6 +51,7 @@ class Kernel final : public Object {
     Object* object = nullptr;
     const void* pointer = nullptr;
     uint64_t local_bytes = 0;
+    uint32_t serial = 0;  ///< Of `object`, whose address a later one may take.
   };
 
   void capture_memory(KernelLaunch& launch, uint32_t index) const;

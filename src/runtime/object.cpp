@@ -21,6 +21,11 @@ std::atomic<size_t> quarantined;
 
 const char* name_of(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
 
+uint32_t Object::next_serial() {
+  static std::atomic<uint32_t> made{0};
+  return made.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
 void Object::retain() {
   if (retained_.fetch_add(1, std::memory_order_relaxed) > 0) return;
   add_reference();

@@ -99,13 +99,16 @@ struct FreeListRoom {
 /// An object that the application holds by a handle. The application's references together count as one Ref.
 class Object : public Counted, private FreeListRoom, public Handle {
  public:
-  explicit Object(Kind kind) : Handle{dispatch_table, kAlive, kind} {}
+  explicit Object(Kind kind) : Handle{dispatch_table, kAlive, kind}, serial_(kind == Kind::Event ? 0 : next_serial()) {}
   ~Object() override { *const_cast<volatile uint32_t*>(&state) = kReleased; }
 
   void retain();
   /// False if the application holds no reference.
   bool release();
   cl_uint reference_count() const { return retained_.load(std::memory_order_relaxed); }
+
+  /// Tells the object from earlier ones at its address. Events, which threads make at a great rate, have none.
+  uint32_t serial() const { return serial_; }
 
   /// In checked mode: "2 kernels, 1 event", or nothing.
   static std::string describe_unreleased();
@@ -115,6 +118,9 @@ class Object : public Counted, private FreeListRoom, public Handle {
   static void operator delete(void* memory);
 
  private:
+  static uint32_t next_serial();
+
+  const uint32_t serial_;
   std::atomic<cl_uint> retained_{0};
 };
 

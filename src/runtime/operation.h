@@ -19,6 +19,9 @@ class Operation : public Counted {
   /// Whether it is likely to be over before a sleeping thread could wake.
   virtual bool is_tiny() const { return false; }
 
+  /// Whether it is tiny for certain, so that the call which enqueues it may as well run it.
+  virtual bool is_instant() const { return false; }
+
   /// For the trace and for messages.
   virtual std::string_view kernel_name() const { return {}; }
   virtual uint64_t bytes_moved() const { return 0; }

@@ -59,7 +59,7 @@ void Queue::forget(Command& command) {
 
 Ref<Command> Queue::enqueue(cl_command_type type, Ref<const Operation> operation, std::span<Event* const> wait_list,
                             bool blocking) {
-  const bool only_waits = !operation;
+  const bool instant = !operation || operation->is_instant();
   Ref<Command> command = make<Command>(*this, type, std::move(operation));
   command->add_reference();
   for (Event* event : wait_list) {
@@ -71,9 +71,9 @@ Ref<Command> Queue::enqueue(cl_command_type type, Ref<const Operation> operation
   const bool fence = type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER;
   order(*command, is_in_order() || (fence && wait_list.empty()), type == CL_COMMAND_BARRIER);
 
-  // Nothing else runs before the caller waits: even a tiny kernel may spin until the caller has done something.
+  // No kernel runs here on the CPU: however tiny, it may spin until the caller has done something more.
   if (command->unblock(false)) {
-    if (!blocking && !only_waits && !command->is_pipelined()) {
+    if (!blocking && !instant && !command->is_pipelined()) {
       command->submit(Urgency::Lazy);
     } else if (Command* next = command->execute()) {
       next->submit(Urgency::Lazy);

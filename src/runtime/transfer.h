@@ -29,6 +29,7 @@ class Copy final : public Operation {
   void run(Stream& stream, Command& command) const override { stream.copy(*this, command); }
   bool is_streamed() const override { return true; }
   bool is_tiny() const override;
+  bool is_instant() const override { return is_tiny(); }
   uint64_t bytes_moved() const override { return region[0] * region[1] * region[2]; }
   void run_on_host(uint32_t threads) const;
 
@@ -47,6 +48,7 @@ class Fill final : public Operation {
   void run(Stream& stream, Command& command) const override { stream.fill(*this, command); }
   bool is_streamed() const override { return true; }
   bool is_tiny() const override;
+  bool is_instant() const override { return is_tiny(); }
   uint64_t bytes_moved() const override { return region[0] * region[1] * region[2]; }
   void run_on_host(uint32_t threads) const;
 

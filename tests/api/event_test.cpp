@@ -6,17 +6,15 @@ namespace {
 using Events = ApiTest;
 
 TEST_F(Events, CommandsRunThoughNobodyWaitsOrFlushes) {
-  cl_mem memory = buffer(Ints{1});
-  static std::atomic<int> calls;
-  calls = 0;
+  cl_kernel k = compile("kernel void k(global int* x) { atomic_inc(x); }");
+  std::atomic<int> calls{0};
+  check(clSetKernelArgSVMPointer(k, 0, &calls));
+  for (int i = 0; i < 50; ++i) run(k, {{1}});  // Now it is known to be tiny.
   // The pauses let the workers spin, doze and sleep in turn.
   for (const int microseconds : {0, 0, 50, 300, 900, 1500, 20'000}) {
     std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
     const int before = calls;
-    cl_event event = nullptr;
-    check(clEnqueueFillBuffer(queue, memory, "", 1, 0, 4, 0, nullptr, &event));
-    check(clSetEventCallback(
-        keep(event, clReleaseEvent), CL_COMPLETE, [](cl_event, cl_int, void*) { ++calls; }, nullptr));
+    check(enqueue(k, {{1}}));
     ASSERT_TRUE(eventually([&] { return calls == before + 1; }));
   }
 }
@@ -62,12 +60,13 @@ TEST_F(Events, FailureSpreadsByWaitListsAlone) {
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 }
 
-TEST_F(Events, ReleasingAnUnsetUserEventFailsItsDependents) {
+TEST_F(Events, UserEventLivesWhileACommandWaitsForIt) {
   cl_event gate = clCreateUserEvent(context, nullptr), marker = nullptr;
   check(clEnqueueMarkerWithWaitList(queue, 1, &gate, &marker));
   check(clReleaseEvent(gate));
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
   check(clFinish(queue));
-  EXPECT_LT(status_of(keep(marker, clReleaseEvent)), 0);
+  EXPECT_EQ(status_of(keep(marker, clReleaseEvent)), CL_COMPLETE);
 }
 
 TEST_F(Events, ProfilingTimesAreOrderedOnTheHostClock) {
