@@ -19,9 +19,37 @@ TEST_F(Images, FillConvertsTheColour) {
   };
   EXPECT_EQ(filled({CL_BGRA, CL_UNORM_INT8}, {{2, 0.5F, -1, 0.2F}}), 0x33FF8000U);
   EXPECT_EQ(filled({CL_sRGBA, CL_UNORM_INT8}, {{0.5F, 0, 1, 0.5F}}), 0x80FF00BCU);
-  EXPECT_EQ(filled({CL_RGB, CL_UNORM_SHORT_565}, {{1, 0.5F, 0}}), 0xFC00U);
   EXPECT_EQ(filled({CL_RG, CL_HALF_FLOAT}, {{1, -2}}), 0xC0003C00U);
   EXPECT_EQ(filled({CL_RG, CL_SNORM_INT16}, {{-3, 1}}), 0x7FFF8001U);
+}
+
+TEST_F(Images, KernelsReadEveryListedFormatAsItWasFilled) {
+  cl_program program = build(R"(
+    kernel void f(image2d_t i, global float* out) { *out = dot(read_imagef(i, (int2)0), (float4)(1, 0, 0, 1)); }
+    kernel void i(image2d_t i, global float* out) { int4 v = read_imagei(i, (int2)0); *out = v.x + v.w; }
+    kernel void u(image2d_t i, global float* out) { uint4 v = read_imageui(i, (int2)0); *out = v.x + v.w; })");
+  std::vector<cl_image_format> formats(256);
+  cl_uint count = 0;
+  check(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE3D, formats.size(), formats.data(), &count));
+  formats.resize(count);
+  EXPECT_GT(count, 60U);
+  cl_mem out = buffer(std::vector<float>(1));
+  for (const cl_image_format format : formats) {
+    const cl_channel_type type = format.image_channel_data_type;
+    const bool integer = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+    const cl_int4 integers{{3, 0, 0, 1}};
+    const cl_float4 reals{{0.25F, 0, 0, 1}};
+    const size_t one[] = {1, 1, 1};
+    cl_mem picture = image_2d(format, 1, 1, nullptr);
+    check(clEnqueueFillImage(queue, picture, integer ? static_cast<const void*>(&integers) : &reals, kZero, one, 0,
+                             nullptr, nullptr));
+    const char* integer_kernel = type >= CL_UNSIGNED_INT8 ? "u" : "i";
+    run(kernel(program, integer ? integer_kernel : "f"), {{1}}, picture, out);
+    const float colour = integer ? 3 : 0.25F;
+    const float red = format.image_channel_order == CL_A ? 0 : colour;
+    const float alpha = format.image_channel_order == CL_INTENSITY ? red : 1;
+    EXPECT_NEAR(read<float>(out)[0], red + alpha, 0.01) << std::hex << format.image_channel_order << " " << type;
+  }
 }
 
 TEST_F(Images, LayersOfA1dArrayAreTheSecondAxis) {

@@ -21,7 +21,10 @@ constexpr int kOpenMode = RTLD_NOW | RTLD_LOCAL;
 /// name spells a serial number in steps that lead nowhere.
 std::string unique_path(int descriptor) {
   static std::atomic<uint64_t> loaded{0};
-  std::string path = "/proc/self/fd/";
+  // A debugger opens the same name, and to it "self" is another process.
+  char process[32] = "self";
+  const ssize_t length = readlink("/proc/self", process, sizeof process - 1);
+  std::string path = format("/proc/{}/fd/", std::string_view(process, length > 0 ? length : 4));
   for (uint64_t serial = loaded++; serial > 0; serial >>= 1) path += serial & 1 ? "./" : "/";
   return format("{}{}", path, descriptor);
 }
