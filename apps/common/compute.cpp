@@ -1,10 +1,18 @@
 #include "common/compute.h"
 
+#include <cstdio>
 #include <cstring>
 
 #include "common/fail.h"
 
 namespace apps {
+namespace {
+
+void CL_CALLBACK print_reason(const char* reason, const void* /*details*/, size_t /*size*/, void* /*data*/) {
+  std::fprintf(stderr, "OpenCL: %s\n", reason);
+}
+
+}  // namespace
 
 std::vector<cl::Device> all_devices() {
   std::vector<cl::Platform> platforms;
@@ -57,7 +65,7 @@ std::string describe(const cl::Error& error) {
 }
 
 Compute::Compute(const cl::Device& device, const char* source, const std::string& options)
-    : context(device), queue(context, device), program(context, source) {
+    : context(device, nullptr, print_reason), queue(context, device), program(context, source) {
   program.build(options.c_str());
 }
 

@@ -68,7 +68,7 @@ Enqueue::Enqueue(Call& call, const EnqueueParameters& parameters)
 
 void Enqueue::submit(cl_command_type type, Ref<const Operation> operation, bool blocking) {
   const Ref<Command> command =
-      queue.enqueue(type, std::move(operation), {wait_list_.data(), wait_list_.size()}, blocking);
+      queue.enqueue(type, std::move(operation), {wait_list_.data(), wait_list_.size()}, blocking, event_ != nullptr);
   if (blocking) {
     const cl_int failure = queue.take_failure();
     require(command->status() == CL_COMPLETE, command->status(), "the command, or an event that it waited for, failed");

@@ -22,7 +22,7 @@ target_compile_definitions(heddle_compiler PRIVATE HEDDLE_OPENCL_HEADER="${openc
 target_compile_options(heddle_compiler PUBLIC -O1 -fno-exceptions -Wno-c23-extensions
   -fpch-instantiate-templates "SHELL:-Xclang -fno-pch-timestamp")
 target_precompile_headers(heddle_compiler PRIVATE pch.h)
-target_link_libraries(heddle_compiler PUBLIC heddle_protocol heddle_builtins ${clang_libraries} ${llvm_libraries})
+target_link_libraries(heddle_compiler PUBLIC heddle_protocol heddle_builtins -l:libSPIRV-Tools.a ${clang_libraries} ${llvm_libraries})
 target_link_options(heddle_compiler PUBLIC -static-libstdc++ -static-libgcc -no-pie -Wl,--build-id,--as-needed)
 
 add_executable(heddle-compiler programs/heddle_compiler.cpp)

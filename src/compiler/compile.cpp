@@ -10,6 +10,7 @@
 #include "compiler/module_io.h"
 #include "compiler/spirv/read_spirv.h"
 #include "compiler/targets/cpu.h"
+#include "compiler/targets/nvptx/nvptx.h"
 #include "protocol/features.h"
 
 namespace heddle::compiler {
@@ -99,7 +100,8 @@ class Job {
     auto module = read_kernel(request_.modules.front().ir, request_.kernel, context_);
     if (!module) return module.takeError();
     Function& kernel = *(*module)->getFunction(request_.kernel);
-    return generate_cpu_code(kernel, request_, response_.log).moveInto(response_.code);
+    const bool for_gpu = protocol::kind_of_target(request_.target) == protocol::kGpu;
+    return (for_gpu ? generate_gpu_code : generate_cpu_code)(kernel, request_, response_.log).moveInto(response_.code);
   }
 
   const protocol::Request& request_;

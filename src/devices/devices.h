@@ -9,4 +9,7 @@ namespace heddle {
 /// unless `types` asks for one.
 std::vector<Device*> root_devices(cl_device_type types);
 
+/// Empty if there is a GPU device.
+std::string why_no_gpu();
+
 }  // namespace heddle

@@ -34,12 +34,13 @@ struct LaunchClass {
   bool small_buffers = false;  ///< Every buffer and image argument is at most 1 GiB.
   /// If not zeros, the program's own groups have this size. They do not cooperate, and run merged into larger ones.
   std::array<uint32_t, 3> merged_size{};
+  bool aligned_buffers = false;  ///< Every buffer argument is a multiple of 16.
 
   bool operator==(const LaunchClass&) const = default;
   template <class Archive>
   void fields(Archive& archive) {
     archive(local_size, global_size, row_multiple, dimensions, zero_offset, small_ids, streaming, alias_sets, fixed,
-            width, checked, small_buffers, merged_size);
+            width, checked, small_buffers, merged_size, aligned_buffers);
   }
 };
 

@@ -118,19 +118,20 @@ Command* Command::finish(bool keep_one) noexcept {
 cl_int Command::wait() { return wait_helping(queue_->is_in_order() ? 0 : number); }
 
 cl_int Command::wait_helping(uint64_t first_number) {
-  if (has_ended()) return status();
-  ThreadPool& pool = ThreadPool::get();
-  while (Task* task = pool.reclaim(queue_->lane(), owner, first_number, number)) {
-    auto* next = static_cast<Command*>(task);
-    do {
-      next = next->execute();
-    } while (next && next->owner == owner && next->number >= first_number && next->number <= number);
-    if (next) next->submit(Urgency::Lazy);
-    if (has_ended()) return status();
+  while (!has_ended()) {
+    ThreadPool& pool = ThreadPool::get();
+    if (Task* task = pool.reclaim(queue_->lane(), owner, first_number, number)) {
+      auto* next = static_cast<Command*>(task);
+      do {
+        next = next->execute();
+      } while (next && next->owner == owner && next->number >= first_number && next->number <= number);
+      if (next) next->submit(Urgency::Lazy);
+      continue;
+    }
+    pool.hurry();
+    if (!queue_->stream().attend(*this)) return sleep_until_ended();
   }
-  pool.hurry();
-  queue_->stream().attend(*this);
-  return sleep_until_ended();
+  return status();
 }
 
 }  // namespace heddle

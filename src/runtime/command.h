@@ -25,6 +25,8 @@ class Command final : public Event, private Task {
 
   Queue& queue() const { return *queue_; }
   bool wants_times() const { return wants_times_; }
+  /// Whether the application has its event, and so can tell when it ends.
+  bool is_observed() const { return observed_; }
   const Times& times() const { return times_; }
 
   /// Runs the command and those before it in the queue on this thread, where no worker has taken them.
@@ -59,6 +61,7 @@ class Command final : public Event, private Task {
   Ref<const Operation> operation_;
   const bool wants_times_;
   const bool pipelined_;  ///< The operation goes to a pipelined stream.
+  bool observed_ = false;
   bool issued_ = false;   ///< It has gone there and goes on. Guarded by lock_.
   std::atomic<uint32_t> blockers_{1};
   std::atomic<uint32_t> unfinished_{1};

@@ -12,7 +12,9 @@ class Sequence final : public Operation {
   void run(Stream& stream, Command& command) const override {
     for (const Ref<const Operation>& step : steps_) step->run(stream, command);
   }
-  bool is_streamed() const override { return !steps_.empty(); }
+  bool is_streamed() const override {
+    return !steps_.empty() && std::ranges::all_of(steps_, [](const auto& step) { return step->is_streamed(); });
+  }
   bool is_tiny() const override {
     return steps_.size() <= 16 && std::ranges::all_of(steps_, [](const auto& step) { return step->is_tiny(); });
   }

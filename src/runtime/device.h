@@ -71,11 +71,13 @@ class Stream {
   virtual void copy(const Copy& copy, Command& command);
   virtual void fill(const Fill& fill, Command& command);
 
-  /// True if the three above return quickly and take effect in the order of the calls. They are then called on the
-  /// enqueueing thread where possible, and in an in-order queue without waiting for the one before to end.
+  /// True if the three above return quickly and take effect in the order of the calls. For a streamed
+  /// operation they are then called on the enqueueing thread where possible, and in an in-order queue without waiting
+  /// for the one before to end.
   virtual bool is_pipelined() const { return false; }
   /// A host thread is about to sleep until `command`, of this stream, ends. The stream may poll the device instead.
-  virtual void attend(Command& /*command*/) {}
+  /// True if that may have ended some command.
+  virtual bool attend(Command& /*command*/) { return false; }
 };
 
 class Device : public Object {

@@ -3,6 +3,7 @@
 
 #include "protocol/binary.h"
 #include "runtime/memory.h"
+#include "runtime/steady_values.h"
 #include "runtime/variants.h"
 #include "support/hash.h"
 
@@ -32,12 +33,15 @@ class Executable final : public Counted {
   /// CL_KERNEL_WORK_GROUP_SIZE
   uint64_t max_group_size(const protocol::KernelInfo& kernel);
 
+  SteadyValues& steady_values(const protocol::KernelInfo& kernel) { return state_of(kernel).steady_values; }
+
   /// The program-scope storage, or NULL. The first call runs the initialiser.
   Memory* globals();
 
  private:
   struct KernelState {
     VariantTable variants;
+    SteadyValues steady_values;
     std::atomic<uint64_t> max_group_size{0};
   };
 

@@ -47,7 +47,7 @@ class KernelLaunch final : public Operation {
   protocol::Launch describe(Device& device) const;
 
   void run(Stream& stream, Command& command) const override { stream.launch(*this, command); }
-  bool is_streamed() const override { return true; }
+  bool is_streamed() const override { return !kernel.uses_printf; }
   bool is_tiny() const override { return variant->is_tiny(range); }
   std::string_view kernel_name() const override { return kernel.name; }
 

@@ -14,7 +14,7 @@ class Operation : public Counted {
  public:
   /// Throws Error.
   virtual void run(Stream& stream, Command& command) const = 0;
-  /// Whether run() does nothing but call the stream.
+  /// Whether run() does nothing but give the stream work in which the host has no part.
   virtual bool is_streamed() const { return false; }
   /// Whether it is likely to be over before a sleeping thread could wake.
   virtual bool is_tiny() const { return false; }

@@ -58,9 +58,10 @@ void Queue::forget(Command& command) {
 }
 
 Ref<Command> Queue::enqueue(cl_command_type type, Ref<const Operation> operation, std::span<Event* const> wait_list,
-                            bool blocking) {
+                            bool blocking, bool observed) {
   const bool instant = !operation || operation->is_instant();
   Ref<Command> command = make<Command>(*this, type, std::move(operation));
+  command->observed_ = observed;
   command->add_reference();
   for (Event* event : wait_list) {
     command->blockers_.fetch_add(1, std::memory_order_relaxed);

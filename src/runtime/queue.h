@@ -30,7 +30,7 @@ class Queue final : public Object {
   /// Markers and barriers, told by `type`, wait for all earlier commands if `wait_list` is empty. A blocking call
   /// returns when the command has ended, in success or not.
   Ref<Command> enqueue(cl_command_type type, Ref<const Operation> operation, std::span<Event* const> wait_list,
-                       bool blocking);
+                       bool blocking, bool observed = false);
   void finish();
 
   /// The code of a command that failed by its own fault since the last call, or CL_SUCCESS.

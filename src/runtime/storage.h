@@ -23,6 +23,8 @@ class Storage final : public Counted {
   /// Whatever it now holds.
   char* host() const { return host_; }
   uint64_t size() const { return size_; }
+  /// Whether every device reaches the host's bytes, so that there is no other copy.
+  bool is_only_on_host() const { return only_host_; }
 
   /// Brings the range up to date on `device`, or on the host if that is NULL or uses host memory, and returns the
   /// address of `offset` there. Throws Error.

@@ -32,16 +32,11 @@ void for_each_piece(const Extent& region, uint32_t threads, Visit visit) {
   });
 }
 
-bool is_dense(const Location& location, const Extent& region) {
-  return (region[1] == 1 || location.row_pitch == region[0]) &&
-         (region[2] == 1 || location.slice_pitch == region[0] * region[1]);
-}
-
 }  // namespace
 
 uint64_t Location::acquire(Device* device, const Extent& region, bool writes) const {
   if (!memory) return offset;
-  const Access write = is_dense(*this, region) ? Access::Overwrite : Access::Write;
+  const Access write = is_dense(region) ? Access::Overwrite : Access::Write;
   return memory->storage().acquire(device, memory->offset() + offset, span(region), writes ? write : Access::Read);
 }
 
@@ -52,7 +47,7 @@ void Copy::run_on_host(uint32_t threads) const {
   auto* target = reinterpret_cast<char*>(to.acquire(nullptr, region, true));
   // Reading a CL_MEM_USE_HOST_PTR buffer into its own memory is allowed, and only synchronises.
   if (source == target && from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch) return;
-  const Extent box = is_dense(from, region) && is_dense(to, region) ? Extent{bytes_moved(), 1, 1} : region;
+  const Extent box = from.is_dense(region) && to.is_dense(region) ? Extent{bytes_moved(), 1, 1} : region;
   for_each_piece(box, threads, [&](uint64_t x, uint64_t y, uint64_t z, uint64_t length) {
     std::memmove(target + z * to.slice_pitch + y * to.row_pitch + x,
                  source + z * from.slice_pitch + y * from.row_pitch + x, length);
@@ -69,7 +64,7 @@ bool Fill::is_tiny() const { return bytes_moved() <= kTinyBytes; }
 void Fill::run_on_host(uint32_t threads) const {
   auto* target = reinterpret_cast<char*>(to.acquire(nullptr, region, true));
   const bool one_byte = std::memcmp(pattern.data(), &pattern[1], kLargestPattern - 1) == 0;
-  const Extent box = is_dense(to, region) ? Extent{bytes_moved(), 1, 1} : region;
+  const Extent box = to.is_dense(region) ? Extent{bytes_moved(), 1, 1} : region;
   for_each_piece(box, threads, [&](uint64_t x, uint64_t y, uint64_t z, uint64_t length) {
     char* next = target + z * to.slice_pitch + y * to.row_pitch + x;
     if (one_byte) return void(std::memset(next, pattern[0], length));

@@ -17,6 +17,10 @@ struct Location {
   uint64_t span(const Extent& region) const {
     return (region[2] - 1) * slice_pitch + (region[1] - 1) * row_pitch + region[0];
   }
+  /// Whether a box of `region` has no gaps.
+  bool is_dense(const Extent& region) const {
+    return (region[1] == 1 || row_pitch == region[0]) && (region[2] == 1 || slice_pitch == region[0] * region[1]);
+  }
   /// The box's address on `device`, or on the host if that is NULL. See Storage::acquire().
   uint64_t acquire(Device* device, const Extent& region, bool writes) const;
 };
@@ -27,7 +31,7 @@ class Copy final : public Operation {
   Copy(Location from, Location to, const Extent& region) : from(std::move(from)), to(std::move(to)), region(region) {}
 
   void run(Stream& stream, Command& command) const override { stream.copy(*this, command); }
-  bool is_streamed() const override { return true; }
+  bool is_streamed() const override { return from.memory && to.memory; }
   bool is_tiny() const override;
   bool is_instant() const override { return is_tiny(); }
   uint64_t bytes_moved() const override { return region[0] * region[1] * region[2]; }
@@ -46,7 +50,7 @@ class Fill final : public Operation {
   Fill(Location to, const Extent& region, const void* pattern, size_t size);
 
   void run(Stream& stream, Command& command) const override { stream.fill(*this, command); }
-  bool is_streamed() const override { return true; }
+  bool is_streamed() const override { return static_cast<bool>(to.memory); }
   bool is_tiny() const override;
   bool is_instant() const override { return is_tiny(); }
   uint64_t bytes_moved() const override { return region[0] * region[1] * region[2]; }

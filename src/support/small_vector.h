@@ -28,6 +28,12 @@ class SmallVector {
     std::uninitialized_copy_n(items, count, data_);
     size_ = count;
   }
+  void resize(size_t count) {
+    while (size_ > count) pop_back();
+    if (count > capacity_) grow(count);
+    std::uninitialized_value_construct_n(data_ + size_, count - size_);
+    size_ = count;
+  }
   void pop_back() { std::destroy_at(data_ + --size_); }
   void clear() { std::destroy_n(data_, std::exchange(size_, 0)); }
 

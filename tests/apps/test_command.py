@@ -62,3 +62,45 @@ def test_cache_clear_removes_only_heddles_files(heddle, tmp_path):
     heddle("cache", "clear", **here)
     assert "\n0 entries" in heddle("cache", **here)
     assert Path("notes.txt").read_text() == "precious"
+
+
+GATHER = """#include "scale.h"
+kernel void gather(global const int* index, global const float* from, global float* to) {
+  int i = get_global_id(0);
+  to[i] = SCALE * from[index[i]];
+}
+kernel void clear(global float* to) { to[get_global_id(0)] = sin((float)FILL); }
+"""
+
+
+@pytest.fixture
+def source(heddle):
+    Path("my kernels").mkdir()
+    Path("my kernels/scale.h").write_text("#define SCALE 2")
+    Path("my kernels/a.cl").write_text(GATHER)
+    return "my kernels/a.cl"
+
+
+@pytest.mark.parametrize(
+    ("target", "form", "expected"),
+    [("x86-64-v3", "asm", b"%ymm"), ("aarch64", "asm", b".4s"), ("sm_90", "asm", b".entry cl_clear")]
+    + [("host", "llvm", b"define "), ("aarch64", "binary", b"HEDDLE\r\n")],
+)
+def test_compile_emits_each_form(heddle, source, target, form, expected):
+    heddle("compile", source, "-o", "out", "--target", target, f"--emit={form}", "-D", "FILL=1 + 2", "-cl-std=CL1.2")
+    assert expected in Path("out").read_bytes()
+
+
+def test_compile_reports_errors_and_keeps_the_output(heddle, source):
+    Path("out").write_text("precious")
+    heddle.refuses("a.cl:6:73: error: use of undeclared identifier 'FILL'", "compile", source, "-o", "out")
+    heddle.refuses("unknown target 'z80'", "compile", source, "-o", "out", "-DFILL", "--target", "z80")
+    heddle.refuses("-cl-absent", "compile", source, "-o", "out", "-cl-absent")
+    heddle.refuses("No such file", "compile", "absent.cl", "-o", "out")
+    heddle.refuses("is the input file", "compile", source, "-o", source)
+
+
+def test_explain_names_the_line_of_a_gather(heddle, source):
+    remarks = heddle("explain", source, "-DFILL", "--kernel", "gather").splitlines()
+    assert any("a.cl:4:" in line and "gather" in line for line in remarks)
+    assert not any("clear" in line for line in remarks)

@@ -85,7 +85,7 @@ protocol::LaunchClass launch_class(const Settings& settings, size_t arguments) {
   for (const auto& [name, value] : settings)
     if (name == "fix") launch.fixed.push_back({static_cast<uint32_t>(number(value)), number(value, 1)});
   if (number(setting(settings, "general"))) return launch;
-  launch.zero_offset = launch.small_ids = launch.small_buffers = true;
+  launch.zero_offset = launch.small_ids = launch.aligned_buffers = launch.small_buffers = true;
   for (size_t i = 1; i <= arguments; ++i) launch.alias_sets.push_back(i);
   return launch;
 }

@@ -1,4 +1,6 @@
 // Arithmetic, comparisons, conversions and composites: the instructions that depend only on their operands.
+#include <llvm/IR/MDBuilder.h>
+
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler::spirv {
@@ -71,6 +73,8 @@ Value* binary(Translator& t, const Instruction& in, Operation::BinaryOps operati
     instruction->setHasNoSignedWrap(t.binary().decoration(in.result, spv::DecorationNoSignedWrap).has_value());
     instruction->setHasNoUnsignedWrap(t.binary().decoration(in.result, spv::DecorationNoUnsignedWrap).has_value());
   }
+  if (operation == Operation::FDiv && type->getScalarType()->isFloatTy())  // The environment allows 2.5 ULP.
+    instruction->setMetadata(llvm::LLVMContext::MD_fpmath, llvm::MDBuilder(t.getContext()).createFPMath(2.5F));
   const auto mode = t.binary().decoration(in.result, spv::DecorationFPFastMathMode);
   if (mode && type->isFPOrFPVectorTy()) {
     instruction->setHasNoSignedZeros(mode->front() & spv::FPFastMathModeNSZMask);

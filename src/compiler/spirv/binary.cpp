@@ -7,8 +7,6 @@
 
 #include "compiler/module_io.h"
 
-#pragma comment(lib, "SPIRV-Tools")
-
 namespace heddle::compiler::spirv {
 using llvm::Error;
 namespace {

@@ -12,8 +12,10 @@ namespace heddle::command {
 using Arguments = std::span<char*>;
 
 int cache(Arguments arguments);
+int compile(Arguments arguments);
 int devices(Arguments arguments);
 int exec(Arguments arguments);
+int explain(Arguments arguments);
 
 /// Replaces this process with the program `name` of apps/, which sees Heddle beside the installed platforms.
 int run_app(std::string_view name, Arguments arguments);

@@ -1,0 +1,358 @@
+#include "compiler/targets/nvptx/thread_function.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <bit>
+
+#include "compiler/passes/memory_objects.h"
+#include "protocol/gpu_abi.h"
+
+namespace heddle::compiler::nvptx {
+using namespace llvm;
+using protocol::ArgumentKind;
+using protocol::GpuLaunch;
+using protocol::Launch;
+namespace {
+
+constexpr Align kBlockAlignment = Align::Constant<protocol::kAlignment>();
+
+/// The launch class with the size of the groups that blocks of `width` work-items per thread cover.
+protocol::LaunchClass with_groups(const PreparedKernel& kernel, uint32_t width) {
+  protocol::LaunchClass launch = kernel.launch;
+  launch.local_size = protocol::gpu_group_size(launch, kernel.info.observes_groups, width);
+  return launch;
+}
+
+uint32_t group_items(const protocol::LaunchClass& launch) {
+  return launch.local_size[0] * launch.local_size[1] * launch.local_size[2];
+}
+
+/// A thread's work-items are neighbours in dimension 1 if they can be: a stencil then shares rows, and a tile shares
+/// columns. Otherwise they are a block apart in dimension 0. Either way a warp's accesses stay contiguous.
+unsigned stacked_dimension(const protocol::LaunchClass& launch, uint32_t width) {
+  return launch.local_size[1] % width == 0 ? 1 : 0;
+}
+
+GlobalVariable* shared_memory(Module& module) {
+  constexpr StringLiteral kName = "heddle_shared";
+  if (GlobalVariable* existing = module.getNamedGlobal(kName)) return existing;
+  auto* variable = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0), false,
+                                      GlobalValue::ExternalLinkage, nullptr, kName, nullptr,
+                                      GlobalValue::NotThreadLocal, kSharedSpace);
+  variable->setAlignment(kBlockAlignment);
+  return variable;
+}
+
+class Lowering {
+ public:
+  Lowering(const PreparedKernel& kernel, Function& function, uint32_t width)
+      : kernel_(kernel),
+        launch_(with_groups(kernel, width)),
+        function_(function),
+        width_(width),
+        b_(function.getContext()) {}
+
+  uint64_t run() {
+    BasicBlock* prologue = BasicBlock::Create(function_.getContext(), "", &function_);
+    b_.SetInsertPoint(prologue);
+    ValueToValueMapTy values;
+    const uint64_t local_bytes = place_local_variables(values);
+    for (auto [argument, info] : zip(kernel_.function->args(), kernel_.info.arguments))
+      values[&argument] = bind(argument, info, local_bytes);
+    Value* exists = locate_work_item();
+
+    const AttributeList attributes = function_.getAttributes();
+    SmallVector<ReturnInst*> returns;
+    CloneFunctionInto(&function_, kernel_.function, values, CloneFunctionChangeType::LocalChangesOnly, returns);
+    function_.setAttributes(attributes);
+    function_.clearMetadata();
+    BasicBlock* body = prologue->getNextNode();
+    b_.SetInsertPoint(b_.CreateBr(body));
+    lower_body(*body);
+    if (exists) leave_unless(exists, *body);
+    return local_bytes;
+  }
+
+ private:
+  Value* load(Type* type, Parameter base, uint64_t offset) {
+    Value* address = b_.CreateInBoundsPtrAdd(function_.getArg(base), b_.getInt64(offset));
+    LoadInst* value = b_.CreateAlignedLoad(type, address, commonAlignment(Align(8), offset));
+    value->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(b_.getContext(), {}));
+    return value;
+  }
+
+  Value* shared(Value* offset) {
+    return b_.CreateAddrSpaceCast(b_.CreatePtrAdd(shared_memory(*function_.getParent()), offset), b_.getPtrTy());
+  }
+
+  uint64_t place_local_variables(ValueToValueMapTy& values) {
+    Module& module = *function_.getParent();
+    uint64_t end = 0;
+    for (GlobalVariable& variable : module.globals()) {
+      if (!is_local_variable(variable)) continue;
+      convertUsersOfConstantsToInstructions({&variable});
+      const uint64_t offset = alignTo(end, std::max(variable.getAlign().valueOrOne(), Align(16)));
+      end = offset + module.getDataLayout().getTypeAllocSize(variable.getValueType());
+      values[&variable] = shared(b_.getInt64(offset));
+    }
+    return alignTo(end, kBlockAlignment);
+  }
+
+  Value* bind(Argument& argument, const protocol::ArgumentInfo& info, uint64_t local_bytes) {
+    if (info.kind == ArgumentKind::Local) {
+      Value* offset =
+          b_.CreateAnd(load(b_.getInt32Ty(), kArgumentsParameter, info.offset), 0xFFFFFF & -protocol::kAlignment);
+      return shared(b_.CreateZExt(b_.CreateNUWAdd(offset, b_.getInt32(local_bytes)), b_.getInt64Ty()));
+    }
+    const bool in_place = info.kind == ArgumentKind::Image || info.kind == ArgumentKind::Value;
+    if (in_place && argument.getType()->isPointerTy())
+      return b_.CreateInBoundsPtrAdd(function_.getArg(kArgumentsParameter), b_.getInt64(info.offset));
+    Value* value = load(argument.getType(), kArgumentsParameter, info.offset);
+    if (info.kind == ArgumentKind::Buffer && launch_.aligned_buffers)
+      cast<LoadInst>(value)->setMetadata(LLVMContext::MD_align,
+                                         MDNode::get(b_.getContext(), ConstantAsMetadata::get(b_.getInt64(16))));
+    return value;
+  }
+
+  Type* id_type() { return b_.getIntNTy(launch_.small_ids ? 32 : 64); }
+  Value* field(size_t offset, unsigned d) { return load(id_type(), kLaunchParameter, offset + d * sizeof(uint64_t)); }
+  Value* add(Value* x, Value* y) { return b_.CreateAdd(x, y, "", true, launch_.small_ids); }
+  Value* multiply(Value* x, Value* y) { return b_.CreateMul(x, y, "", true, launch_.small_ids); }
+  Value* constant(uint64_t value) { return ConstantInt::get(id_type(), value); }
+  Value*& known(Primitive primitive, unsigned d) { return work_item_[static_cast<size_t>(primitive)][d]; }
+
+  void find_group(unsigned d) {
+    constexpr Intrinsic::ID kBlockIds[] = {Intrinsic::nvvm_read_ptx_sreg_ctaid_x, Intrinsic::nvvm_read_ptx_sreg_ctaid_y,
+                                           Intrinsic::nvvm_read_ptx_sreg_ctaid_z};
+    const bool unused = launch_.dimensions != 0 && d >= launch_.dimensions;
+    const auto fixed_or = [&](uint64_t value, size_t offset) {
+      return unused ? constant(1) : value ? constant(value) : field(offset, d);
+    };
+    Value* size = known(Primitive::GlobalSize, d) = fixed_or(launch_.global_size[d], offsetof(Launch, global_size));
+    Value* local = known(Primitive::EnqueuedLocalSize, d) =
+        fixed_or(launch_.local_size[d], offsetof(Launch, local_size));
+    known(Primitive::NumGroups, d) = fixed_or(0, offsetof(Launch, group_count));
+    known(Primitive::GlobalOffset, d) =
+        unused || launch_.zero_offset ? constant(0) : field(offsetof(Launch, global_offset), d);
+    Value* group = unused ? constant(0) : b_.CreateZExt(b_.CreateIntrinsic(kBlockIds[d], {}), id_type());
+    if (!unused && (d > 0 || !launch_.small_ids)) group = add(group, field(offsetof(GpuLaunch, first_group), d));
+    known(Primitive::GroupId, d) = group;
+    known(Primitive::LocalSize, d) =
+        launch_.local_size[d] || unused
+            ? local
+            : b_.CreateBinaryIntrinsic(Intrinsic::umin, local, b_.CreateSub(size, multiply(group, local)));
+  }
+
+  /// Works out every id. Returns whether this thread has a work-item at all, or null if each has.
+  Value* locate_work_item() {
+    const uint32_t threads = group_items(launch_) ? group_items(launch_) / width_ : protocol::kGpuMaxThreads;
+    CallInst* thread = b_.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
+    thread->addRangeRetAttr({APInt(32, 0), APInt(32, threads)});
+    thread_ = thread;
+    const unsigned last = launch_.dimensions ? launch_.dimensions - 1 : 2;
+    Value* rest = thread;
+    Value* exists = nullptr;
+    const auto require = [&](Value* condition) { exists = exists ? b_.CreateAnd(exists, condition) : condition; };
+    for (unsigned d = 0; d < 3; ++d) {
+      find_group(d);
+      const bool stacked = width_ > 1 && d == stacked_dimension(launch_, width_);
+      Value* extent = stacked ? b_.getInt32(launch_.local_size[d] / width_)
+                              : b_.CreateTrunc(known(Primitive::LocalSize, d), b_.getInt32Ty());
+      Value* id = d < last ? b_.CreateURem(rest, extent) : d == last ? rest : b_.getInt32(0);
+      if (d < last) rest = b_.CreateUDiv(rest, extent);
+      if (d == last && !group_items(launch_)) require(b_.CreateICmpULT(id, extent));  // An edge group is smaller.
+      Value* local = b_.CreateZExt(id, id_type());
+      Value* copy = b_.CreateZExt(function_.getArg(kCopyParameter), id_type());
+      if (stacked && d == 1) local = multiply(local, constant(width_));
+      Value* position = add(multiply(known(Primitive::GroupId, d), known(Primitive::EnqueuedLocalSize, d)), local);
+      if (stacked) {
+        Value* shift = d == 1 ? copy : multiply(copy, b_.CreateZExt(extent, id_type()));
+        local = add(local, shift);
+        position = add(position, shift);
+      }
+      known(Primitive::LocalId, d) = local;
+      known(Primitive::GlobalId, d) = add(position, known(Primitive::GlobalOffset, d));
+      const bool divides =
+          launch_.local_size[d] <= 1 || (launch_.global_size[d] && launch_.global_size[d] % launch_.local_size[d] == 0);
+      if (!kernel_.info.observes_groups && !divides)
+        require(b_.CreateICmpULT(position, known(Primitive::GlobalSize, d)));
+    }
+    return exists;
+  }
+
+  void leave_unless(Value* exists, BasicBlock& body) {
+    BasicBlock* leave = BasicBlock::Create(function_.getContext(), "", &function_);
+    ReturnInst::Create(function_.getContext(), leave);
+    ReplaceInstWithInst(&*b_.GetInsertPoint(), BranchInst::Create(&body, leave, exists));
+  }
+
+  void lower_body(BasicBlock& body) {
+    const PostDominatorTree post_dominators(function_);
+    const DominatorTree dominators(function_);
+    const LoopInfo loops(dominators);
+    for (Instruction& instruction : make_early_inc_range(instructions(function_))) {
+      if (auto* variable = dyn_cast<AllocaInst>(&instruction)) {
+        if (variable->getParent() == &body) variable->moveBefore(function_.getEntryBlock().begin());
+      } else if (isa<LoadInst, StoreInst>(instruction)) {
+        make_global(instruction);
+      } else if (const auto primitive = called_primitive(instruction)) {
+        BasicBlock* block = instruction.getParent();
+        const bool converged = post_dominators.dominates(block, &body) && !loops.getLoopFor(block);
+        instruction.replaceAllUsesWith(lower(cast<CallInst>(instruction), *primitive, converged));
+        instruction.eraseFromParent();
+      }
+    }
+  }
+
+  /// An image's texels are reached through an integer, from which LLVM cannot infer the address space.
+  static void make_global(Instruction& access) {
+    Use& pointer = access.getOperandUse(isa<StoreInst>(access) ? 1 : 0);
+    if (pointer->getType()->getPointerAddressSpace() != kGenericSpace || tagged_space(access) != kGlobal) return;
+    const Value* root = getUnderlyingObject(pointer, 0);
+    IRBuilder<> builder(&access);
+    if (isa<IntToPtrInst, LoadInst>(root))
+      pointer.set(builder.CreateAddrSpaceCast(pointer, builder.getPtrTy(kGlobalSpace)));
+  }
+
+  /// A warp's threads may drift apart. Where all must pass, naming them all brings them together again.
+  Value* lower(CallInst& call, Primitive primitive, bool converged) {
+    IRBuilder<> b(&call);
+    const auto members = [&]() -> Value* {
+      return converged ? static_cast<Value*>(b.getInt32(~0U)) : b.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+    };
+    if (primitive <= Primitive::GlobalOffset) {
+      Value* value = known(primitive, 2);
+      for (const unsigned d : {1, 0})
+        value = b.CreateSelect(b.CreateICmpEQ(call.getOperand(0), b.getInt32(d)), known(primitive, d), value);
+      return b.CreateZExt(value, call.getType(), "", launch_.small_ids);
+    }
+    switch (primitive) {
+    case Primitive::WorkDim: return load(b.getInt32Ty(), kLaunchParameter, offsetof(Launch, dimensions));
+    case Primitive::Barrier: return b.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.getInt32(0)});
+    case Primitive::SubGroupMaxSize: return b.getInt32(protocol::kWarpSize);
+    case Primitive::SubGroupLane: return b.CreateAnd(thread_, protocol::kWarpSize - 1);
+    case Primitive::SubGroupBallot:
+      return b.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {members(), b.CreateIsNotNull(call.getOperand(0))});
+    case Primitive::SubGroupShuffle:
+      return b.CreateIntrinsic(
+          Intrinsic::nvvm_shfl_sync_idx_i32,
+          {members(), b.CreateFreeze(call.getOperand(0)), call.getOperand(1), b.getInt32(protocol::kWarpSize - 1)});
+    case Primitive::SubGroupBarrier: return b.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {members()});
+    case Primitive::ImageFormat:
+      return b.CreateLoad(b.getInt32Ty(),
+                          b.CreatePtrAdd(call.getOperand(0), b.getInt64(offsetof(protocol::ImageDescriptor, format))));
+    case Primitive::AddressSpaceOf: {
+      const auto is_in = [&](Intrinsic::ID space) { return b.CreateIntrinsic(space, {call.getOperand(0)}); };
+      return b.CreateSelect(
+          is_in(Intrinsic::nvvm_isspacep_shared), b.getInt32(kLocal),
+          b.CreateSelect(is_in(Intrinsic::nvvm_isspacep_local), b.getInt32(kPrivate), b.getInt32(kGlobal)));
+    }
+    case Primitive::PrintfBuffer: return load(call.getType(), kLaunchParameter, offsetof(Launch, printf_buffer));
+    default: return load(call.getType(), kLaunchParameter, offsetof(Launch, globals));
+    }
+  }
+
+  const PreparedKernel& kernel_;
+  const protocol::LaunchClass launch_;
+  Function& function_;
+  const uint32_t width_;
+  IRBuilder<> b_;  ///< In the prologue.
+  Value* thread_ = nullptr;
+  Value* work_item_[static_cast<size_t>(Primitive::GlobalOffset) + 1][3] = {};
+};
+
+}  // namespace
+
+Error check_runs_on_gpu(const PreparedKernel& kernel) {
+  if (kernel.sub_group_size != protocol::kWarpSize)
+    return failure("kernel '" + kernel.info.name + "' requires sub-groups of " + Twine(kernel.sub_group_size) +
+                   ", and a GPU's have 32 work-items");
+  for (const Instruction& instruction : instructions(*kernel.function))
+    if (called_primitive(instruction) == Primitive::HostCall)
+      return failure("kernel '" + kernel.info.name + "' uses device-side enqueue, which only the CPU device has");
+  return Error::success();
+}
+
+uint32_t most_items_per_thread(const PreparedKernel& kernel) {
+  if (kernel.info.uses_sub_groups || kernel.info.uses_printf) return 1;
+  uint32_t width = std::bit_floor(std::max(kernel.launch.width, 1U));
+  for (; width > 1; width /= 2) {
+    const protocol::LaunchClass launch = with_groups(kernel, width);
+    const uint32_t threads = group_items(launch) / width;
+    const bool divides = launch.local_size[stacked_dimension(launch, width)] % width == 0;
+    if (divides && threads > 0 && threads % protocol::kWarpSize == 0) break;
+  }
+  return width;
+}
+
+Function* make_item_function(const PreparedKernel& kernel, uint32_t width, uint64_t& local_bytes) {
+  IRBuilder<> types(kernel.function->getContext());
+  Function* function = Function::Create(
+      FunctionType::get(types.getVoidTy(), {types.getPtrTy(), types.getPtrTy(), types.getInt32Ty()}, false),
+      Function::InternalLinkage, "heddle.item", kernel.function->getParent());
+  function->addFnAttr(Attribute::NullPointerIsValid);
+  function->setDoesNotThrow();
+  function->setConvergent();
+  function->addDereferenceableParamAttr(kLaunchParameter, sizeof(GpuLaunch));
+  function->addDereferenceableParamAttr(kArgumentsParameter, kernel.info.argument_bytes);
+  function->addParamAttr(kCopyParameter, Attribute::get(types.getContext(), Attribute::Range,
+                                                        ConstantRange(APInt(32, 0), APInt(32, width))));
+  local_bytes = Lowering(kernel, *function, width).run();
+  return function;
+}
+
+Function& make_entry(const PreparedKernel& kernel, Function& thread, uint32_t width) {
+  IRBuilder<> builder(thread.getContext());
+  Function* entry =
+      Function::Create(FunctionType::get(builder.getVoidTy(), {builder.getPtrTy(), builder.getPtrTy()}, false),
+                       Function::ExternalLinkage, protocol::gpu_entry_name(kernel.info.name), thread.getParent());
+  entry->setCallingConv(CallingConv::PTX_Kernel);
+  entry->addFnAttrs(AttrBuilder(builder.getContext(), thread.getAttributes().getFnAttrs()));
+  // This makes the assembler keep to the registers that such a block can have, so any allowed group size launches.
+  const uint32_t items = group_items(with_groups(kernel, width));
+  entry->addFnAttr("nvvm.maxntid", std::to_string(items ? items / width : protocol::kGpuMaxThreads));
+  const uint64_t sizes[] = {sizeof(GpuLaunch), alignTo(std::max(kernel.info.argument_bytes, 1U), 8)};
+  for (Argument& parameter : entry->args()) {
+    Type* words = ArrayType::get(builder.getInt64Ty(), sizes[parameter.getArgNo()] / 8);
+    parameter.addAttr(Attribute::getWithByValType(builder.getContext(), words));
+    parameter.addAttr(Attribute::getWithAlignment(builder.getContext(), Align(16)));
+    parameter.addAttr(Attribute::ReadOnly);
+    parameter.addAttr(Attribute::NoAlias);
+  }
+  builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "", entry));
+  CallInst* call = builder.CreateCall(&thread, {entry->getArg(0), entry->getArg(1), builder.getInt32(0)});
+  builder.CreateRetVoid();
+  InlineFunctionInfo info;
+  InlineFunction(*call, info);
+  return *entry;
+}
+
+void lower_atomics(Function& function) {
+  LLVMContext& context = function.getContext();
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    std::optional<SyncScope::ID> scope = getAtomicSyncScopeID(&instruction);
+    if (!scope) continue;
+    if (scope == context.getOrInsertSyncScopeID("workgroup"))
+      setAtomicSyncScopeID(&instruction, *(scope = context.getOrInsertSyncScopeID("block")));
+    auto* update = dyn_cast<AtomicRMWInst>(&instruction);
+    if (!update) continue;
+    const AtomicOrdering order = update->getOrdering();
+    update->setOrdering(AtomicOrdering::Monotonic);
+    IRBuilder<> builder(update);
+    if (isReleaseOrStronger(order))
+      builder.CreateFence(order == AtomicOrdering::SequentiallyConsistent ? order : AtomicOrdering::AcquireRelease,
+                          *scope);
+    builder.SetInsertPoint(update->getNextNode());
+    if (isAcquireOrStronger(order)) builder.CreateFence(AtomicOrdering::AcquireRelease, *scope);
+  }
+}
+
+}  // namespace heddle::compiler::nvptx

@@ -1,0 +1,19 @@
+#pragma once
+#include <llvm/IR/Module.h>
+
+#include "compiler/passes/optimiser.h"
+
+namespace heddle::compiler::nvptx {
+
+/// Gives the program's own float divisions the 2-ULP instruction, where their `fpmath` allows it. Run this before the
+/// library is linked, which counts on exact ones, and before optimising, so that all variants give the same bits.
+void relax_divisions(llvm::Module& module);
+
+/// A reciprocal square root scales a subnormal operand first. This drops that where the operand cannot be one.
+void skip_subnormal_scaling(llvm::Function& function);
+
+/// Unrolls loops of constant length fully, up to a size that a GPU's instruction cache holds, and other small inner
+/// loops in part, so that their loads overlap and merge.
+void unroll_loops(llvm::Function& function, Optimiser& optimiser);
+
+}  // namespace heddle::compiler::nvptx

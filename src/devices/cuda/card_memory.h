@@ -1,0 +1,49 @@
+#pragma once
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "devices/cuda/session.h"
+
+namespace heddle::cuda {
+
+/// The memory of one session, and transfers between it and the host. Functions that can fail throw Error.
+class CardMemory {
+ public:
+  explicit CardMemory(std::shared_ptr<Session> session, bool has_managed_memory);
+  ~CardMemory();
+
+  uint64_t allocate(uint64_t size);
+  void free(uint64_t address) noexcept;
+
+  /// Null if there is no room.
+  void* allocate_shared(uint64_t size);
+  void free_shared(void* memory) noexcept;
+
+  bool is_unused() const;
+
+  /// These have ended when they return. They use streams of their own, so they overlap with kernels.
+  void upload(uint64_t address, const char* host, uint64_t size);
+  void download(char* host, uint64_t address, uint64_t size);
+
+ private:
+  class Channel;
+  using Lease = std::unique_ptr<Channel, std::function<void(Channel*)>>;
+
+  Lease lease_channel();
+  void empty_cache();
+
+  const std::shared_ptr<Session> session_;
+  const bool has_managed_memory_;
+
+  mutable std::mutex mutex_;                      ///< Guards what follows.
+  std::unordered_map<uint64_t, uint64_t> sizes_;  ///< Of each allocation in use.
+  /// By size. CUDA's own free waits for every running kernel, and programs make and drop temporaries in loops.
+  std::multimap<uint64_t, uint64_t> cache_;
+  uint64_t cached_bytes_ = 0;
+  uint64_t managed_bytes_ = 0;
+  std::vector<std::unique_ptr<Channel>> idle_channels_;
+};
+
+}  // namespace heddle::cuda

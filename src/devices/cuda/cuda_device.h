@@ -1,0 +1,14 @@
+#pragma once
+#include "runtime/device.h"
+
+namespace heddle {
+
+struct Gpus {
+  std::vector<Device*> devices;  ///< Each MPI rank of a host sees them starting at a different one.
+  std::string why_none;
+};
+
+/// The NVIDIA cards that Heddle can use. The first call loads the driver, but opens no card.
+const Gpus& find_gpus();
+
+}  // namespace heddle

@@ -1,0 +1,10 @@
+#pragma once
+#include "devices/cuda/session.h"
+#include "runtime/device.h"
+
+namespace heddle::cuda {
+
+/// A queue's CUDA stream. Throws Error.
+std::unique_ptr<Stream> create_gpu_stream(Device& device, std::shared_ptr<Session> session);
+
+}  // namespace heddle::cuda

@@ -1,0 +1,89 @@
+#include "devices/cuda/launch_policy.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "protocol/gpu_abi.h"
+#include "runtime/launch_facts.h"
+
+namespace heddle::cuda {
+namespace {
+
+using protocol::kWarpSize;
+
+/// A multiprocessor is busy enough with this many threads.
+constexpr uint64_t kThreadsPerUnit = 1024;
+constexpr uint32_t kItemsPerThread = 4;
+/// Guessing that values will stay the same can cost two more compilations, which must be cheap and worth it.
+constexpr uint64_t kLeastItemsToGuess = 1 << 16;
+constexpr uint64_t kMostIrBytesToGuess = 128 << 10;
+
+/// Small blocks spread a small range over more multiprocessors.
+uint64_t block_threads(const DeviceProperties& device, const Range& range) {
+  return range.items() < device.compute_units * kThreadsPerUnit ? 64 : 256;
+}
+
+/// Powers of two, so that few variants serve all ranges. Rows are at least a warp wide where the range allows.
+void cut_into_tiles(uint64_t threads, Range& range) {
+  const auto cover = [&](size_t d, uint64_t most) { return std::bit_ceil(std::min(range.global[d], most)); };
+  const bool flat = range.global[1] * range.global[2] < 32;
+  range.local[0] = range.dimensions == 1 ? threads : cover(0, flat ? threads : kWarpSize);
+  range.local[1] = cover(1, threads / range.local[0]);
+  range.local[2] = cover(2, threads / range.local[0] / range.local[1]);
+}
+
+/// The divisors of the range that fill warps best, and among those come nearest to `threads` in long rows.
+void cut_into_equal_groups(uint64_t threads, Range& range) {
+  uint64_t best = 0;
+  for (uint64_t x = std::min(range.global[0], threads); x > 0; --x) {
+    for (uint64_t y = range.global[0] % x == 0 ? std::min(range.global[1], threads / x) : 0; y > 0; --y) {
+      if (range.global[1] % y != 0) continue;
+      uint64_t z = std::min(range.global[2], threads / x / y);
+      while (range.global[2] % z != 0) --z;
+      const uint64_t items = x * y * z, lanes = (items + kWarpSize - 1) / kWarpSize * kWarpSize;
+      const uint64_t score =
+          1024 * items / lanes * std::min<uint64_t>(items, 128) + 16 * std::min<uint64_t>(x, kWarpSize) + items / 16;
+      if (score <= best) continue;
+      best = score;
+      range.local = {x, y, z};
+    }
+  }
+}
+
+bool has_aligned_buffers(const KernelLaunch& launch) {
+  return std::all_of(launch.bindings.begin(), launch.bindings.end(), [&](const KernelLaunch::Binding& binding) {
+    uint64_t address = binding.memory ? binding.memory->offset() : 0;
+    if (!binding.memory)
+      std::memcpy(&address, &launch.arguments[launch.kernel.arguments[binding.index].offset], sizeof address);
+    else if (binding.memory->storage().is_only_on_host())
+      address = binding.begin;
+    return address % 16 == 0;
+  });
+}
+
+}  // namespace
+
+void shape_groups(const protocol::KernelInfo& kernel, const DeviceProperties& device, Range& range) {
+  if (!kernel.observes_groups)
+    cut_into_tiles(block_threads(device, range), range);
+  else if (range.local[0] == 0)
+    cut_into_equal_groups(block_threads(device, range), range);
+}
+
+void classify(const KernelLaunch& launch, const DeviceProperties& device, protocol::LaunchClass& facts) {
+  const Range& range = launch.range;
+  describe_range(range, facts);
+  describe_aliasing(launch, facts);
+  describe_images(launch, facts);
+  facts.aligned_buffers = has_aligned_buffers(launch);
+  // The last tile reaches past the range, and those ids must fit too.
+  for (size_t d = 0; d < 3; ++d) facts.small_ids &= range.offset[d] + range.global[d] < INT32_MAX - (1 << 16);
+  if (!launch.kernel.observes_groups || range.is_uniform()) std::ranges::copy(range.local, facts.local_size.begin());
+  if (facts.width == 0)
+    facts.width = range.items() >= 2 * kItemsPerThread * device.compute_units * kThreadsPerUnit ? kItemsPerThread : 1;
+  if (range.items() >= kLeastItemsToGuess && launch.executable->module().ir.size() <= kMostIrBytesToGuess)
+    launch.executable->steady_values(launch.kernel).guess(launch, facts);
+}
+
+}  // namespace heddle::cuda
