@@ -86,7 +86,7 @@ class Interleaver {
     varying_.clear();
     varying_.insert(&copy_);
     for (Instruction& instruction : instructions(item_))
-      if (is_individual(instruction)) varying_.insert(&instruction);
+      if (is_individual(instruction) && &instruction != restart_) varying_.insert(&instruction);
     for (size_t next = 0; next < varying_.size(); ++next)
       for (User* user : varying_[next]->users())
         if (!guards_.contains(user)) varying_.insert(user);
@@ -113,17 +113,29 @@ class Interleaver {
           branch->swapSuccessors();
         }
         if (!leaves(branch->getSuccessor(1))) return;
-        if (!restart) {
-          IRBuilder<> builder(restart = BasicBlock::Create(item_.getContext(), "", &item_));
-          builder.CreateCall(alone, to_vector_of<Value*>(make_pointer_range(item_.args())));
-          builder.CreateBr(branch->getSuccessor(1));
-        }
+        if (!restart) restart = run_each_alone(*alone, *branch->getSuccessor(1));
         branch->setSuccessor(1, restart);
         guards_.insert(branch);
       }
       block = branch->getSuccessor(0);
       if (!block->getSinglePredecessor()) return;
     }
+  }
+
+  BasicBlock* run_each_alone(Function& alone, BasicBlock& exit) {
+    BasicBlock* start = BasicBlock::Create(item_.getContext(), "", &item_);
+    BasicBlock* loop = BasicBlock::Create(item_.getContext(), "", &item_);
+    BranchInst::Create(loop, start);
+    IRBuilder<> builder(loop);
+    PHINode* index = builder.CreatePHI(copy_.getType(), 2);
+    auto arguments = to_vector_of<Value*>(make_pointer_range(item_.args()));
+    arguments[copy_.getArgNo()] = index;
+    restart_ = builder.CreateCall(&alone, arguments);
+    Value* next = builder.CreateNUWAdd(index, builder.getInt32(1));
+    builder.CreateCondBr(builder.CreateICmpULT(next, builder.getInt32(width_)), loop, &exit);
+    index->addIncoming(builder.getInt32(0), start);
+    index->addIncoming(next, loop);
+    return start;
   }
 
   /// Moves the region around a varying branch into a function, which each copy calls in turn.
@@ -188,6 +200,7 @@ class Interleaver {
   const uint32_t width_;
   SmallVector<Function*> helpers_;
   SmallSetVector<Value*, 4> guards_;
+  Instruction* restart_ = nullptr;
   SetVector<Value*> varying_;
   DenseMap<Value*, SmallVector<Instruction*, 4>> copies_;
 };

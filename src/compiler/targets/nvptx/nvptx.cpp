@@ -98,6 +98,10 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
   for (GlobalObject& global : module.global_objects())
     if (global.hasLocalLinkage()) global.setName(entry.getName() + "." + global.getName().str());
   if (kernel->options.optimise) {
+    if (code.width > 1) {
+      optimiser.run(entry, "instsimplify");
+      share_clamps(entry);
+    }
     optimiser.run(entry, kTidy);
     optimiser.run(entry,
                   "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -15,6 +16,7 @@ using namespace PatternMatch;
 namespace {
 
 constexpr uint64_t kFullUnrollInstructions = 1500;
+constexpr uint64_t kFullUnrollInstructionsWithArrays = 8000;
 constexpr uint64_t kMostInstructions = 20'000;
 constexpr uint64_t kPartialUnrollInstructions = 60;
 constexpr unsigned kPartialUnrollCount = 4;
@@ -31,6 +33,15 @@ uint64_t size_of(const Loop& loop) {
   uint64_t size = 0;
   for (const BasicBlock* block : loop.blocks()) size += block->size();
   return size;
+}
+
+/// Unrolling such a loop may move the array from memory to registers.
+bool indexes_private_array(const Loop& loop) {
+  return any_of(loop.blocks(), [](const BasicBlock* block) {
+    return any_of(*block, [](const Instruction& instruction) {
+      return isa<GetElementPtrInst>(instruction) && isa<AllocaInst>(getUnderlyingObject(&instruction));
+    });
+  });
 }
 
 bool has_pragma(const Loop& loop) { return hasUnrollTransformation(&loop) != TM_Unspecified; }
@@ -99,10 +110,32 @@ void skip_subnormal_scaling(Function& function) {
   }
 }
 
+void share_clamps(Function& function) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    auto* clamp = dyn_cast<MinMaxIntrinsic>(&instruction);
+    Value* base = nullptr;
+    const APInt *shift = nullptr, *bound = nullptr;
+    if (!clamp || !match(clamp->getRHS(), m_APInt(bound))) continue;
+    if (clamp->isSigned() ? !match(clamp->getLHS(), m_NSWAddLike(m_Value(base), m_APInt(shift)))
+                          : !match(clamp->getLHS(), m_NUWAddLike(m_Value(base), m_APInt(shift))))
+      continue;
+    bool overflows = false;
+    const APInt moved = clamp->isSigned() ? bound->ssub_ov(*shift, overflows) : bound->usub_ov(*shift, overflows);
+    if (overflows) continue;
+    IRBuilder<> builder(clamp);
+    Type* type = clamp->getType();
+    Value* inner = builder.CreateBinaryIntrinsic(clamp->getIntrinsicID(), base, ConstantInt::get(type, moved));
+    clamp->replaceAllUsesWith(
+        builder.CreateAdd(inner, ConstantInt::get(type, *shift), "", !clamp->isSigned(), clamp->isSigned()));
+    clamp->eraseFromParent();
+  }
+}
+
 void unroll_loops(Function& function, Optimiser& optimiser) {
   const auto fully = [](Loop& loop, ScalarEvolution& evolution) {
     const unsigned trips = evolution.getSmallConstantTripCount(&loop);
-    return trips * size_of(loop) <= kFullUnrollInstructions ? trips : 0;
+    const uint64_t most = indexes_private_array(loop) ? kFullUnrollInstructionsWithArrays : kFullUnrollInstructions;
+    return trips * size_of(loop) <= most ? trips : 0;
   };
   for (int depth = 0; depth < 3 && unroll_inner(function, optimiser, fully);) ++depth;
   unroll_inner(function, optimiser, [](Loop& loop, ScalarEvolution& evolution) -> unsigned {

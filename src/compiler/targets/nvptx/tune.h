@@ -12,6 +12,10 @@ void relax_divisions(llvm::Module& module);
 /// A reciprocal square root scales a subnormal operand first. This drops that where the operand cannot be one.
 void skip_subnormal_scaling(llvm::Function& function);
 
+/// Rewrites max(x + a, b) as max(x, b - a) + a, and min likewise. Neighbouring work-items of a stencil then name each
+/// clamped row in the same way, and can share its loads.
+void share_clamps(llvm::Function& function);
+
 /// Unrolls loops of constant length fully, up to a size that a GPU's instruction cache holds, and other small inner
 /// loops in part, so that their loads overlap and merge.
 void unroll_loops(llvm::Function& function, Optimiser& optimiser);
