@@ -26,7 +26,7 @@ add_compile_definitions(HEDDLE_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections)
 
 # Folders that are present are built, so that a part can land on its own.
-set(parts src/support src/protocol src/api src/tools apps)
+set(parts src/support src/protocol src/api src/tools apps packaging)
 if(HEDDLE_BUILD_COMPILER)
   list(INSERT parts 2 src/builtins src/compiler)
 endif()

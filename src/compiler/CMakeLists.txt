@@ -31,4 +31,3 @@ if(HEDDLE_BUILD_TESTS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/programs/heddle_opt
   add_executable(heddle-opt programs/heddle_opt.cpp)
   target_link_libraries(heddle-opt PRIVATE heddle_compiler)
 endif()
-target_link_libraries(heddle_compiler PUBLIC -l:libSPIRV-Tools.a)

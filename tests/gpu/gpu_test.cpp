@@ -43,7 +43,8 @@ TEST_F(Gpu, SharesOneJobWithTheCpu) {
   cl_event halves[2];
   for (size_t part = 0; part < 2; ++part) {
     const cl_buffer_region region{part * kHalf * sizeof(cl_int), kHalf * sizeof(cl_int)};
-    set_arguments(triple, keep(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr), clReleaseMemObject));
+    set_arguments(
+        triple, keep(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr), clReleaseMemObject));
     check(clEnqueueNDRangeKernel(queues[part], triple, 1, nullptr, &kHalf, nullptr, 0, nullptr, &halves[part]));
     keep(halves[part], clReleaseEvent);
   }
@@ -112,8 +113,13 @@ TEST_F(Gpu, LargeLaunchesAgreeWithTheCpu) {
       }
       barrier(CLK_LOCAL_MEM_FENCE);
       out[i] = part[size - 1 - t] + get_group_id(0);
-    })", "-cl-std=CL3.0");
-  const Range ranges[] = {{{2048, 1024}, {16, 16}}, {{1 << 21}, {256}}, {{2041, 1021}, {32, 8}}, {{2000001}, {128}}, {{16, 131072}, {16, 1}}};
+    })",
+                             "-cl-std=CL3.0");
+  const Range ranges[] = {{{2048, 1024}, {16, 16}},
+                          {{1 << 21}, {256}},
+                          {{2041, 1021}, {32, 8}},
+                          {{2000001}, {128}},
+                          {{16, 131072}, {16, 1}}};
   cl_mem in = buffer(counting(1 << 21));
   for (const char* name : {"guarded", "stencil", "grouped"}) {
     for (const Range& range : ranges) {
@@ -138,7 +144,9 @@ TEST_F(Gpu, ACommandEndsThoughNobodyWaitsAndALongOneFollows) {
   cl_event first = nullptr, second = nullptr;
   check(enqueue(triple, {{64}}, &first));
   check(enqueue(slow, {{1}}, &second));
-  const auto status = [](cl_event event) { return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS); };
+  const auto status = [](cl_event event) {
+    return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  };
   while (status(first) > CL_COMPLETE) std::this_thread::yield();
   EXPECT_GT(status(second), CL_COMPLETE);
 
