@@ -21,25 +21,37 @@ constexpr const char* kSlow =
 
 class Gpu : public OpenClTest {
  protected:
+  /// For every device of the context.
+  cl_program build_for_all(const char* source, const char* options = "") {
+    cl_program program = program_from(source);
+    check(clBuildProgram(program, 0, nullptr, options, nullptr, nullptr));
+    return program;
+  }
+
   cl_command_queue make_queue(cl_device_id on, cl_command_queue_properties flags = 0) {
     return keep(clCreateCommandQueue(context, on, flags, nullptr), clReleaseCommandQueue);
   }
 
   /// Replaces the context with one for both devices, and returns a queue on the CPU.
   cl_command_queue add_cpu() {
+    const auto note = [](const char* reason, const void*, size_t, void* all) {
+      *static_cast<std::string*>(all) += reason;
+    };
     cl_device_id devices[2] = {device};
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &devices[1], nullptr));
-    context = keep(clCreateContext(nullptr, 2, devices, nullptr, nullptr, nullptr), clReleaseContext);
+    context = keep(clCreateContext(nullptr, 2, devices, note, &reasons, nullptr), clReleaseContext);
     queue = make_queue(device);
     return make_queue(devices[1]);
   }
+
+  std::string reasons;  ///< Of every failure in that context.
 };
 
 TEST_F(Gpu, SharesOneJobWithTheCpu) {
   constexpr size_t kHalf = 3 << 20;
   const cl_command_queue queues[] = {add_cpu(), queue};
   cl_mem whole = buffer(counting(2 * kHalf));
-  cl_kernel triple = compile(kTriple);
+  cl_kernel triple = kernel(build_for_all(kTriple));
   cl_event halves[2];
   for (size_t part = 0; part < 2; ++part) {
     const cl_buffer_region region{part * kHalf * sizeof(cl_int), kHalf * sizeof(cl_int)};
@@ -92,7 +104,7 @@ TEST_F(Gpu, AReadFeedsTheWriteAfterIt) {
 /// Launches this large give each thread several work-items, and fix the sizes until they change.
 TEST_F(Gpu, LargeLaunchesAgreeWithTheCpu) {
   const cl_command_queue queues[] = {add_cpu(), queue};
-  cl_program program = build(R"(
+  cl_program program = build_for_all(R"(
     kernel void guarded(global const int* in, global int* out, int n) {
       int i = get_global_id(1) * get_global_size(0) + get_global_id(0);
       if (i >= n) return;
@@ -114,7 +126,7 @@ TEST_F(Gpu, LargeLaunchesAgreeWithTheCpu) {
       barrier(CLK_LOCAL_MEM_FENCE);
       out[i] = part[size - 1 - t] + get_group_id(0);
     })",
-                             "-cl-std=CL3.0");
+                                     "-cl-std=CL3.0");
   const Range ranges[] = {{{2048, 1024}, {16, 16}},
                           {{1 << 21}, {256}},
                           {{2041, 1021}, {32, 8}},
@@ -180,6 +192,7 @@ TEST_F(Gpu, ProfilingGivesEachKernelItsOwnTime) {
 }
 
 TEST_F(Gpu, AnExhaustedCardGivesAnErrorAndCarriesOn) {
+  add_cpu();
   const auto size = info<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   cl_kernel triple = compile(kTriple);
   std::vector<cl_mem> buffers;
@@ -192,32 +205,25 @@ TEST_F(Gpu, AnExhaustedCardGivesAnErrorAndCarriesOn) {
     status = clFinish(queue);
   }
   EXPECT_EQ(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  EXPECT_NE(last_reason().find("OUT_OF_MEMORY"), std::string::npos) << last_reason();
+  EXPECT_NE(reasons.find("OUT_OF_MEMORY"), std::string::npos) << reasons;
   for (cl_mem memory : buffers) clReleaseMemObject(memory);
   cl_mem small = buffer(counting(4));
   run(triple, {{4}}, small);
   EXPECT_EQ(read<cl_int>(small), (Ints{0, 3, 6, 9}));
 }
 
+/// This must come last, because CUDA does not recover from a fault.
 TEST_F(Gpu, AFaultFailsItsCommandAndTheCpuCarriesOn) {
-  cl_kernel triple = compile(kTriple);
+  cl_command_queue on_cpu = add_cpu();
+  cl_kernel triple = kernel(build_for_all(kTriple));
   set_arguments(triple, cl_mem{});
   check(enqueue(triple, {{64}}));
   EXPECT_EQ(clFinish(queue), CL_OUT_OF_RESOURCES);
-  EXPECT_NE(last_reason().find("kernel 'k'"), std::string::npos) << last_reason();
+  EXPECT_NE(reasons.find("kernel 'k'"), std::string::npos) << reasons;
 
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr));
-  context = keep(clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr), clReleaseContext);
-  queue = make_queue(device);
+  queue = on_cpu;
   cl_mem memory = buffer(counting(4));
-  run(compile(kTriple), {{4}}, memory);
-  EXPECT_EQ(read<cl_int>(memory), (Ints{0, 3, 6, 9}));
-}
-
-/// This follows the fault, whose objects have all been released.
-TEST_F(Gpu, TheCardCanBeOpenedAgain) {
-  cl_mem memory = buffer(counting(4));
-  run(compile(kTriple), {{4}}, memory);
+  run(triple, {{4}}, memory);
   EXPECT_EQ(read<cl_int>(memory), (Ints{0, 3, 6, 9}));
 }
 

@@ -3,6 +3,10 @@ heddle_add_opencl_test(kernel-tests ${sources} GPU)
 target_link_libraries(kernel-tests PRIVATE heddle_protocol)
 target_precompile_headers(kernel-tests PRIVATE kernel_test.h)
 
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/test-sources)
+set_property(TEST kernel-tests APPEND PROPERTY ENVIRONMENT HEDDLE_TEST_SOURCES=${CMAKE_BINARY_DIR}/test-sources)
+set_property(TEST kernel-tests PROPERTY FIXTURES_SETUP kernel-sources)
+
 # The library has other code for a CPU without FMA or F16C.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_test(NAME kernel-tests-old-cpu COMMAND kernel-tests --gtest_filter=*Math*:*Conversion*:*Half*)

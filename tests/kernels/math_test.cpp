@@ -133,7 +133,7 @@ TEST_F(KernelTest, WholeResultsAreExact) {
   const std::vector<float> n = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
   EXPECT_EQ(evaluate<float>("log10(pow(10.0f, a))", 1, n), n);
   EXPECT_EQ(evaluate<float>("cbrt(pow(a, 3.0f))", 1, n), n);
-  EXPECT_EQ(evaluate<float>("tgamma(a + 1) / tgamma(a)", 1, n), n);
+  EXPECT_EQ(evaluate<float>("(float)((double)tgamma(a + 1) / tgamma(a))", 1, n), n);
 }
 
 TEST_F(KernelTest, NativeFunctionsHaveMostOfFloatsDigits) {

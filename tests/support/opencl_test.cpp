@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <fstream>
 #include <stdexcept>
 
 namespace heddle::test {
@@ -74,7 +75,14 @@ cl_program OpenClTest::program_from(const std::string& source) {
 }
 
 cl_program OpenClTest::build(const std::string& source, const std::string& options) {
-  return build(program_from(source), options);
+  cl_program program = build(program_from(source), options);
+  // For the tests that compile the same kernels for a GPU.
+  if (const char* folder = std::getenv("HEDDLE_TEST_SOURCES")) {
+    const std::string stem = std::string(folder) + "/" + std::to_string(std::hash<std::string>()(source + options));
+    std::ofstream(stem + ".cl") << source;
+    std::ofstream(stem + ".options") << options;
+  }
+  return program;
 }
 
 cl_program OpenClTest::build(cl_program program, const std::string& options) {

@@ -118,6 +118,12 @@ Value* reduce(Translator& t, Value* vector, Operation::BinaryOps operation) {
   return result;
 }
 
+/// Clang passes the integers of OpenCL C's any() and all(), whose top bits count.
+Value* any_or_all(Translator& t, Value* x, Operation::BinaryOps operation) {
+  if (!x->getType()->isIntOrIntVectorTy()) return t.reject("OpAny and OpAll take booleans", t.getInt1Ty());
+  return reduce(t, t.CreateIsNeg(x), operation);
+}
+
 Value* bit_field(Translator& t, const Instruction& in, const char* name, Sign sign) {
   llvm::SmallVector<Operand> arguments;
   for (const Id id : in.operands.drop_back(2)) arguments.push_back(t.operand(id, sign));
@@ -258,8 +264,8 @@ Value* translate_arithmetic(Translator& t, const Instruction& in) {
   case spv::OpUMulExtended: return pair(t, in, t.CreateMul(x(), y()), both("mul_hi", x()->getType(), Sign::Unsigned));
   case spv::OpSMulExtended: return pair(t, in, t.CreateMul(x(), y()), both("mul_hi", x()->getType()));
   case spv::OpSelect: return t.CreateSelect(x(), y(), t.value(in[2]));
-  case spv::OpAny: return reduce(t, x(), Operation::Or);
-  case spv::OpAll: return reduce(t, x(), Operation::And);
+  case spv::OpAny: return any_or_all(t, x(), Operation::Or);
+  case spv::OpAll: return any_or_all(t, x(), Operation::And);
   case spv::OpIsNan: return classify(t, in, "isnan");
   case spv::OpIsInf: return classify(t, in, "isinf");
   case spv::OpIsFinite: return classify(t, in, "isfinite");

@@ -36,6 +36,7 @@ llvm::Expected<Binary> Binary::parse(std::string_view bytes) {
     for (uint32_t& word : words) word = llvm::byteswap(word);
   if (words[3] > kMaxIds) return failure("the SPIR-V module has more than " + llvm::Twine(kMaxIds) + " ids");
   if (Error error = binary.split()) return error;
+  if (Error error = binary.locate_definitions()) return error;
   if (Error error = binary.validate()) return error;
   if (Error error = binary.index()) return error;
   return binary;
@@ -70,12 +71,21 @@ Error Binary::split() {
   return status == SPV_SUCCESS ? Error::success() : invalid(problem);
 }
 
+/// The validator refuses some of what Clang emits. It is shown harmless stand-ins, and the translator checks the rest.
+Instruction Binary::as_validated(const Instruction& in) const {
+  static constexpr uint32_t kZeros[2] = {};
+  const bool is_printf = in.opcode == spv::OpExtInst && in[1] == OpenCLLIB::Printf;  // Its format is an array.
+  if (is_printf || in.opcode == spv::OpAny || in.opcode == spv::OpAll)               // Their operands are integers.
+    return {spv::OpUndef, in.type, in.result};
+  if (const Instruction& type = definition(in.type); in.opcode == spv::OpConstantNull && type.opcode == spv::OpTypeInt)
+    return {spv::OpConstant, in.type, in.result, Words(kZeros, type[0] > 32 ? 2 : 1)};  // It indexes structs.
+  return in;
+}
+
 Error Binary::validate() const {
-  // The validator refuses the format strings that Clang gives printf, so it sees each call as an OpUndef.
   std::vector<uint32_t> words(words_.begin(), words_.begin() + kHeaderWords);
-  for (Instruction instruction : instructions_) {
-    if (instruction.opcode == spv::OpExtInst && instruction[1] == OpenCLLIB::Printf)
-      instruction = {spv::OpUndef, instruction.type, instruction.result};
+  for (const Instruction& original : instructions_) {
+    const Instruction instruction = as_validated(original);
     const size_t start = words.size();
     words.push_back(instruction.opcode);
     for (const Id id : {instruction.type, instruction.result})
@@ -91,10 +101,17 @@ Error Binary::validate() const {
   return tools.Validate(words) ? Error::success() : invalid(llvm::StringRef(problem).rtrim());
 }
 
-Error Binary::index() {
+Error Binary::locate_definitions() {
   definitions_.resize(words_[3]);
   for (const auto& [position, instruction] : llvm::enumerate(instructions_)) {
+    if (instruction.result >= definitions_.size()) return invalid("an id is not below the module's bound");
     if (instruction.result != 0) definitions_[instruction.result] = position + 1;
+  }
+  return Error::success();
+}
+
+Error Binary::index() {
+  for (const Instruction& instruction : instructions_) {
     switch (instruction.opcode) {
     case spv::OpMemoryModel:
       if (instruction[1] != spv::MemoryModelOpenCL)

@@ -48,6 +48,8 @@ class Binary {
 
  private:
   llvm::Error split();
+  llvm::Error locate_definitions();
+  Instruction as_validated(const Instruction& in) const;
   llvm::Error validate() const;
   llvm::Error index();
 

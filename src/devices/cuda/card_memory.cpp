@@ -87,8 +87,8 @@ class CardMemory::Channel {
   EventHandle moved_[kChunks] = {};
 };
 
-CardMemory::CardMemory(std::shared_ptr<Session> session, bool has_managed_memory)
-    : session_(std::move(session)), has_managed_memory_(has_managed_memory) {}
+CardMemory::CardMemory(Session& session, bool has_managed_memory)
+    : session_(session), has_managed_memory_(has_managed_memory) {}
 
 CardMemory::~CardMemory() = default;
 
@@ -100,7 +100,7 @@ void CardMemory::empty_cache() {
 
 uint64_t CardMemory::allocate(uint64_t wanted) {
   const uint64_t size = (wanted + HostMemory::kSlack + kGrain - 1) / kGrain * kGrain;
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   const std::lock_guard lock(mutex_);
   uint64_t address = 0;
   if (const auto cached = cache_.find(size); cached != cache_.end()) {
@@ -109,14 +109,14 @@ uint64_t CardMemory::allocate(uint64_t wanted) {
     cache_.erase(cached);
   } else if (driver().allocate(&address, size) != Result::kSuccess) {
     empty_cache();
-    session_->check(driver().allocate(&address, size), format("allocate {} bytes", wanted));
+    session_.check(driver().allocate(&address, size), format("allocate {} bytes", wanted));
   }
   sizes_.emplace(address, size);
   return address;
 }
 
 void CardMemory::free(uint64_t address) noexcept {
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   const std::lock_guard lock(mutex_);
   const uint64_t size = sizes_.extract(address).mapped();
   if (size > kMostCachedBytes / 2) return void(driver().free(address));
@@ -126,7 +126,7 @@ void CardMemory::free(uint64_t address) noexcept {
 }
 
 void* CardMemory::allocate_shared(uint64_t size) {
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   const std::lock_guard lock(mutex_);
   uint64_t address = 0;
   if (has_managed_memory_) {
@@ -146,16 +146,11 @@ void* CardMemory::allocate_shared(uint64_t size) {
 }
 
 void CardMemory::free_shared(void* memory) noexcept {
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   const std::lock_guard lock(mutex_);
   const uint64_t size = sizes_.extract(address_of(memory)).mapped();
   if (has_managed_memory_) managed_bytes_ -= size;
   has_managed_memory_ ? driver().free(address_of(memory)) : driver().free_pinned(memory);
-}
-
-bool CardMemory::is_unused() const {
-  const std::lock_guard lock(mutex_);
-  return sizes_.empty();
 }
 
 CardMemory::Lease CardMemory::lease_channel() {
@@ -164,19 +159,19 @@ CardMemory::Lease CardMemory::lease_channel() {
     idle_channels_.emplace_back(channel);
   };
   const std::lock_guard lock(mutex_);
-  if (idle_channels_.empty()) return {new Channel(*session_), give_back};
+  if (idle_channels_.empty()) return {new Channel(session_), give_back};
   Lease lease(idle_channels_.back().release(), give_back);
   idle_channels_.pop_back();
   return lease;
 }
 
 void CardMemory::upload(uint64_t address, const char* host, uint64_t size) {
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   lease_channel()->upload(address, host, size);
 }
 
 void CardMemory::download(char* host, uint64_t address, uint64_t size) {
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   lease_channel()->download(host, address, size);
 }
 

@@ -11,7 +11,7 @@ namespace heddle::cuda {
 /// The memory of one session, and transfers between it and the host. Functions that can fail throw Error.
 class CardMemory {
  public:
-  explicit CardMemory(std::shared_ptr<Session> session, bool has_managed_memory);
+  CardMemory(Session& session, bool has_managed_memory);
   ~CardMemory();
 
   uint64_t allocate(uint64_t size);
@@ -20,8 +20,6 @@ class CardMemory {
   /// Null if there is no room.
   void* allocate_shared(uint64_t size);
   void free_shared(void* memory) noexcept;
-
-  bool is_unused() const;
 
   /// These have ended when they return. They use streams of their own, so they overlap with kernels.
   void upload(uint64_t address, const char* host, uint64_t size);
@@ -34,10 +32,10 @@ class CardMemory {
   Lease lease_channel();
   void empty_cache();
 
-  const std::shared_ptr<Session> session_;
+  Session& session_;
   const bool has_managed_memory_;
 
-  mutable std::mutex mutex_;                      ///< Guards what follows.
+  std::mutex mutex_;                              ///< Guards what follows.
   std::unordered_map<uint64_t, uint64_t> sizes_;  ///< Of each allocation in use.
   /// By size. CUDA's own free waits for every running kernel, and programs make and drop temporaries in loops.
   std::multimap<uint64_t, uint64_t> cache_;

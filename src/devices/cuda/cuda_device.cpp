@@ -104,48 +104,42 @@ class CudaDevice final : public Device {
     return protocol::kGpuMaxThreads;
   }
 
-  uint64_t allocate(uint64_t size) override { return open().memory->allocate(size); }
-  void free(uint64_t address) noexcept override { open().memory->free(address); }
+  uint64_t allocate(uint64_t size) override { return open().memory.allocate(size); }
+  void free(uint64_t address) noexcept override { open().memory.free(address); }
   void upload(uint64_t address, const void* host, uint64_t size) override {
-    open().memory->upload(address, static_cast<const char*>(host), size);
+    open().memory.upload(address, static_cast<const char*>(host), size);
   }
   void download(void* host, uint64_t address, uint64_t size) override {
-    open().memory->download(static_cast<char*>(host), address, size);
+    open().memory.download(static_cast<char*>(host), address, size);
   }
 
   void* allocate_shared(uint64_t size, uint64_t alignment) override {
-    void* memory = open().memory->allocate_shared(size);
+    void* memory = open().memory.allocate_shared(size);
     if (!memory || reinterpret_cast<uint64_t>(memory) % std::max<uint64_t>(alignment, 1) == 0) return memory;
     free_shared(memory);
     return nullptr;
   }
-  void free_shared(void* memory) noexcept override { open().memory->free_shared(memory); }
+  void free_shared(void* memory) noexcept override { open().memory.free_shared(memory); }
 
  private:
   struct Open {
-    std::shared_ptr<Session> session;
-    std::shared_ptr<CardMemory> memory;
+    explicit Open(int device)
+        : session(device), memory(session, attribute(device, Attribute::kConcurrentManagedAccess) != 0) {}
+    Session session;
+    CardMemory memory;
   };
 
-  /// After a fault, the card is opened afresh once the program has released all that it had there.
-  Open open() {
+  /// The card stays open until the process ends.
+  Open& open() {
     const std::lock_guard lock(mutex_);
-    constexpr long kOwnReferences = 2;
-    if (open_.session && open_.session->is_lost() && open_.session.use_count() == kOwnReferences &&
-        open_.memory->is_unused())
-      open_ = {};
-    if (!open_.session) {
-      auto session = std::make_shared<Session>(device_);
-      open_ = {session,
-               std::make_shared<CardMemory>(session, attribute(device_, Attribute::kConcurrentManagedAccess) != 0)};
-    }
-    return open_;
+    if (!open_) open_.emplace(device_);
+    return *open_;
   }
 
   const int device_;
   const int most_shared_bytes_;
   std::mutex mutex_;  ///< Guards open_.
-  Open open_;
+  std::optional<Open> open_;
 };
 
 Gpus list_gpus() {

@@ -26,7 +26,6 @@ const char* bind_all(void* library) {
   bind(loaded.device_memory, "cuDeviceTotalMem_v2");
   bind(loaded.device_attribute, "cuDeviceGetAttribute");
   bind(loaded.create_context, "cuCtxCreate_v2");
-  bind(loaded.destroy_context, "cuCtxDestroy_v2");
   bind(loaded.push_context, "cuCtxPushCurrent_v2");
   bind(loaded.pop_context, "cuCtxPopCurrent_v2");
   bind(loaded.memory_info, "cuMemGetInfo_v2");

@@ -60,7 +60,6 @@ struct Driver {
   Result (*device_attribute)(int* value, Attribute, int device);
 
   Result (*create_context)(ContextHandle*, unsigned flags, int device);
-  Result (*destroy_context)(ContextHandle);
   Result (*push_context)(ContextHandle);
   Result (*pop_context)(ContextHandle*);
 

@@ -9,10 +9,10 @@ constexpr Extent kLargestGrid = {INT32_MAX, 65535, 65535};
 
 }  // namespace
 
-GpuKernel::GpuKernel(std::shared_ptr<Session> session, const protocol::KernelInfo& kernel,
-                     const protocol::KernelCode& code, int most_shared_bytes)
-    : session_(std::move(session)), fixed_bytes_(code.fixed_bytes), width_(std::max(code.width, 1U)) {
-  const Session::Scope scope(*session_);
+GpuKernel::GpuKernel(Session& session, const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
+                     int most_shared_bytes)
+    : session_(session), fixed_bytes_(code.fixed_bytes), width_(std::max(code.width, 1U)) {
+  const Session::Scope scope(session_);
   char log[2048] = {};
   int names[] = {kJitErrorLog, kJitErrorLogBytes};
   void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
@@ -23,12 +23,12 @@ GpuKernel::GpuKernel(std::shared_ptr<Session> session, const protocol::KernelInf
       result = driver().set_function_attribute(function_, kMostDynamicSharedBytes, most_shared_bytes);
     if (result != Result::kSuccess) driver().unload_module(module_);
   }
-  session_->check(
+  session_.check(
       result, format(*log ? "load kernel '{}' ({})" : "load kernel '{}'", kernel.name, static_cast<const char*>(log)));
 }
 
 GpuKernel::~GpuKernel() {
-  const Session::Scope scope(*session_);
+  const Session::Scope scope(session_);
   driver().unload_module(module_);
 }
 
@@ -49,7 +49,7 @@ void GpuKernel::start(const KernelLaunch& launch, const protocol::Launch& descri
       for (first[0] = 0; first[0] < count[0]; first[0] += kLargestGrid[0]) {
         const Result result = driver().launch(function_, grid(0), grid(1), grid(2), threads, 1, 1, shared_bytes(launch),
                                               stream, parameters, nullptr);
-        if (result != Result::kSuccess) session_->check(result, format("launch kernel '{}'", launch.kernel.name));
+        if (result != Result::kSuccess) session_.check(result, format("launch kernel '{}'", launch.kernel.name));
       }
 }
 

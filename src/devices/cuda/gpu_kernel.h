@@ -9,7 +9,7 @@ namespace heddle::cuda {
 class GpuKernel final : public LoadedKernel {
  public:
   /// Throws Error.
-  GpuKernel(std::shared_ptr<Session> session, const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
+  GpuKernel(Session& session, const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
             int most_shared_bytes);
   ~GpuKernel() override;
 
@@ -20,7 +20,7 @@ class GpuKernel final : public LoadedKernel {
              StreamHandle stream) const;
 
  private:
-  const std::shared_ptr<Session> session_;
+  Session& session_;
   const uint64_t fixed_bytes_;
   const uint32_t width_;
   ModuleHandle module_ = nullptr;

@@ -51,10 +51,8 @@ class PrintfBuffer {
 /// it starts when its turn has come, and has ended when it returns.
 class GpuStream final : public Stream {
  public:
-  GpuStream(Device& device, std::shared_ptr<Session> session)
-      : device_(device), timeline_(std::make_shared<Timeline>(std::move(session))), session_(timeline_->session()) {}
-
-  ~GpuStream() override { timeline_->close(); }
+  GpuStream(Device& device, Session& session)
+      : device_(device), timeline_(std::make_shared<Timeline>(session)), session_(session) {}
 
   bool is_pipelined() const override { return true; }
   bool attend(Command& command) override { return timeline_->attend(command); }
@@ -213,8 +211,8 @@ class GpuStream final : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> create_gpu_stream(Device& device, std::shared_ptr<Session> session) {
-  return std::make_unique<GpuStream>(device, std::move(session));
+std::unique_ptr<Stream> create_gpu_stream(Device& device, Session& session) {
+  return std::make_unique<GpuStream>(device, session);
 }
 
 }  // namespace heddle::cuda

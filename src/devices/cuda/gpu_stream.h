@@ -5,6 +5,6 @@
 namespace heddle::cuda {
 
 /// A queue's CUDA stream. Throws Error.
-std::unique_ptr<Stream> create_gpu_stream(Device& device, std::shared_ptr<Session> session);
+std::unique_ptr<Stream> create_gpu_stream(Device& device, Session& session);
 
 }  // namespace heddle::cuda

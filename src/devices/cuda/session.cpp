@@ -15,7 +15,8 @@ constexpr uint64_t kLongestSleepNanoseconds = 1'000'000;
 /// CUDA gives intervals as floats, so they must stay short to be exact.
 constexpr uint64_t kClockLifeNanoseconds = 2'000'000'000;
 
-/// The errors that the Driver API reference says leave the context unusable: memory errors, and a kernel's faults.
+/// The errors that the Driver API reference says leave the process unable to use CUDA: memory errors, and a kernel's
+/// faults.
 bool is_sticky(Result result) {
   const int code = static_cast<int>(result);
   return code == 214 || code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
@@ -39,13 +40,10 @@ Session::Session(int device) {
   driver().pop_context(&popped);
 }
 
-Session::~Session() { driver().destroy_context(context_); }
-
 void Session::fail(Result result, std::string_view action) {
-  if (is_sticky(result)) lost_ = true;
   throw Error(result == Result::kOutOfMemory ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES,
               "the GPU cannot {}: {}{}", action, describe(result),
-              is_sticky(result) ? ". A kernel has faulted, and all that the program holds on this GPU is lost. "
+              is_sticky(result) ? ". A kernel has faulted, and CUDA stays unusable until the process ends. "
                                   "`heddle exec --check` on the CPU device shows where"
                                 : "");
 }

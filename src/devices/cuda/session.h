@@ -1,5 +1,4 @@
 #pragma once
-#include <atomic>
 #include <functional>
 #include <mutex>
 #include <string_view>
@@ -8,14 +7,12 @@
 
 namespace heddle::cuda {
 
-/// A CUDA context of Heddle's own, so that a kernel's fault is not the host's, should it use CUDA too. Whatever lives
-/// in the context holds a shared_ptr to this.
+/// A CUDA context of Heddle's own, so that its settings and its life do not depend on the host's use of CUDA.
 class Session {
  public:
   /// Throws Error.
   explicit Session(int device);
   Session(const Session&) = delete;
-  ~Session();
 
   /// Makes the context current on this thread, and afterwards restores the host's.
   class Scope {
@@ -29,12 +26,9 @@ class Session {
   };
 
   /// Throws Error unless `result` is success. `action` completes "the GPU cannot".
-  void check(Result result, std::string_view action) {
+  static void check(Result result, std::string_view action) {
     if (result != Result::kSuccess) fail(result, action);
   }
-
-  /// After a kernel's fault CUDA refuses everything in the context.
-  bool is_lost() const { return lost_.load(std::memory_order_relaxed); }
 
   /// These need a Scope, and throw Error.
   StreamHandle create_stream();
@@ -44,10 +38,9 @@ class Session {
   uint64_t time_of(EventHandle event);
 
  private:
-  [[noreturn]] void fail(Result result, std::string_view action);
+  [[noreturn]] static void fail(Result result, std::string_view action);
 
   ContextHandle context_ = nullptr;
-  std::atomic<bool> lost_{false};
 
   std::mutex clock_mutex_;  ///< Guards what follows.
   StreamHandle clock_stream_ = nullptr;

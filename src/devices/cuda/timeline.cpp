@@ -75,15 +75,13 @@ class Watcher {
   std::vector<Watched> arrivals_;
 };
 
-Timeline::Timeline(std::shared_ptr<Session> session) : session_(std::move(session)) {
-  const Session::Scope scope(*session_);
-  stream_ = session_->create_stream();
+Timeline::Timeline(Session& session) : session_(session) {
+  const Session::Scope scope(session_);
+  stream_ = session_.create_stream();
 }
 
-void Timeline::close() {
-  const std::lock_guard lock(mutex_);
-  const std::shared_ptr<Session> session = std::move(session_);
-  const Session::Scope scope(*session);
+Timeline::~Timeline() {
+  const Session::Scope scope(session_);
   for (const auto& events : spare_events_)
     for (const EventHandle event : events) driver().destroy_event(event);
   driver().destroy_stream(stream_);
@@ -92,11 +90,11 @@ void Timeline::close() {
 EventHandle Timeline::record(bool timed) {
   std::vector<EventHandle>& spare = spare_events_[timed];
   if (EventHandle fresh = nullptr; spare.empty()) {
-    session_->check(driver().create_event(&fresh, timed ? 0 : kEventWithoutTiming), "create an event");
+    session_.check(driver().create_event(&fresh, timed ? 0 : kEventWithoutTiming), "create an event");
     spare.push_back(fresh);
   }
   const EventHandle event = spare.back();
-  session_->check(driver().record_event(event, stream_), "record an event");
+  session_.check(driver().record_event(event, stream_), "record an event");
   spare.pop_back();
   return event;
 }
@@ -106,7 +104,7 @@ void Timeline::add_mark(bool timed) { marks_.push_back({issued_, record(timed), 
 void Timeline::issue(Command& command, std::string_view kernel, const std::function<void()>& work) {
   std::optional<Error> failure;
   {
-    const Session::Scope scope(*session_);
+    const Session::Scope scope(session_);
     const std::lock_guard lock(mutex_);
     if (!watched_) Watcher::add(shared_from_this());
     watched_ = true;
@@ -133,7 +131,7 @@ bool Timeline::holds(const Command& command) {
 /// Of all entries ever issued.
 uint64_t Timeline::count_finished(bool mark) {
   const auto is_finished = [&](Result result) {
-    if (result != Result::kNotReady) session_->check(result, "finish its work");
+    if (result != Result::kNotReady) session_.check(result, "finish its work");
     return result == Result::kSuccess;
   };
   const uint64_t ended = issued_ - entries_.size();
@@ -160,7 +158,7 @@ void Timeline::read_times(Entry& entry) {
   const auto duration = static_cast<uint64_t>(milliseconds * 1e6);
   // The two clocks agree only to some microseconds, and commands must still appear in order and in the past.
   entry.started = std::max(
-      {std::min(session_->time_of(entry.start), now() - duration), last_end_, entry.command->times().submitted});
+      {std::min(session_.time_of(entry.start), now() - duration), last_end_, entry.command->times().submitted});
   last_end_ = entry.ended = entry.started + duration;
 }
 
@@ -170,7 +168,7 @@ bool Timeline::poll(bool mark) {
   {
     const std::lock_guard lock(mutex_);
     if (ending_ || entries_.empty()) return ending_;
-    const Session::Scope scope(*session_);
+    const Session::Scope scope(session_);
     size_t count = 0;
     try {
       count = count_finished(mark) - (issued_ - entries_.size());

@@ -14,12 +14,9 @@ namespace heddle::cuda {
 class Timeline : public std::enable_shared_from_this<Timeline> {
  public:
   /// Throws Error.
-  explicit Timeline(std::shared_ptr<Session> session);
+  explicit Timeline(Session& session);
+  ~Timeline();
 
-  /// Gives up the stream and the session, when no command is left. The watcher may keep the rest a little longer.
-  void close();
-
-  Session& session() const { return *session_; }
   StreamHandle stream() const { return stream_; }
 
   /// Calls `work`, with the context current, to put the command's work in the stream. The command ends after that and
@@ -58,7 +55,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   uint64_t count_finished(bool mark);
   void read_times(Entry& entry);
 
-  std::shared_ptr<Session> session_;
+  Session& session_;
   StreamHandle stream_ = nullptr;
   std::atomic<uint32_t> attendants_{0};
   std::atomic<uint64_t> issued_{0};

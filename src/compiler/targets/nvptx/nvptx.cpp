@@ -84,9 +84,11 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
   if (!machine) return machine.takeError();
   Optimiser optimiser(machine->get());
   if (!CodeOptions::of(module).correctly_rounded_divide_sqrt) relax_divisions(module);
-  auto kernel = prepare_kernel(
-      source, request.launch_class,
-      {machine->get(), BuiltinOptions::Machine::Nvptx, true, kAddressSpaces, protocol::kWarpSize}, optimiser);
+  const TargetTraits traits{.machine = machine->get(),
+                            .family = BuiltinOptions::Machine::Nvptx,
+                            .address_spaces = kAddressSpaces,
+                            .sub_group_size = protocol::kWarpSize};
+  auto kernel = prepare_kernel(source, request.launch_class, traits, optimiser);
   if (!kernel) return kernel.takeError();
   if (Error error = check_runs_on_gpu(*kernel)) return error;
 

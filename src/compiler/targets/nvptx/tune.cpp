@@ -140,7 +140,7 @@ void unroll_loops(Function& function, Optimiser& optimiser) {
   for (int depth = 0; depth < 3 && unroll_inner(function, optimiser, fully);) ++depth;
   unroll_inner(function, optimiser, [](Loop& loop, ScalarEvolution& evolution) -> unsigned {
     if (loop.getNumBlocks() > 1 || size_of(loop) > kPartialUnrollInstructions) return 0;
-    if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop)) return 0;
+    if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop)) return kPartialUnrollCount;
     prefer_epilogue(loop);
     return kPartialUnrollCount;
   });
