@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
-#include <thread>
+
+#include "runtime/threads.h"
 
 namespace heddle::cuda {
 
@@ -32,11 +32,8 @@ class Watcher {
   };
 
   Watcher() {
-    sigset_t all, before;  // The host's signals are not for this thread.
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    std::thread([this] { run(); }).detach();
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    const auto body = [](void* watcher) -> void* { static_cast<Watcher*>(watcher)->run(); };
+    require(start_thread(body, this), CL_OUT_OF_HOST_MEMORY, "the thread that watches the GPU cannot be started");
   }
 
   /// Returns whether to stop watching it.
