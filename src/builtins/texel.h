@@ -14,28 +14,37 @@ enum class Encoding : uint8_t { Unorm, Snorm, Unsigned, Signed, Half, Float };
 constexpr uint32_t pack_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) { return a | b << 8 | c << 16 | d << 24; }
 
 struct DataType {
+  uint32_t offsets;  ///< In bits; a byte for each stored channel.
+  uint32_t widths;
   Encoding encoding;
-  uint8_t log_bytes;  ///< Of a channel.
+  uint8_t log_bytes;  ///< Of a channel or, if it is packed, of the texel.
+  bool packed;
 };
 
-/// In both tables, an empty row is one that no device offers.
+constexpr DataType plain(Encoding encoding, uint8_t log_bytes) {
+  const uint32_t width = 8U << log_bytes;
+  return {pack_bytes(0, 1, 2, 3) * width, pack_bytes(1, 1, 1, 1) * width, encoding, log_bytes, false};
+}
+
 constexpr uint32_t kFirstDataType = 0x10D0;
 constexpr DataType CONSTANT kDataTypes[] = {
-    {Encoding::Snorm, 0},     // CL_SNORM_INT8
-    {Encoding::Snorm, 1},     // CL_SNORM_INT16
-    {Encoding::Unorm, 0},     // CL_UNORM_INT8
-    {Encoding::Unorm, 1},     // CL_UNORM_INT16
-    {},                       // CL_UNORM_SHORT_565
-    {},                       // CL_UNORM_SHORT_555
-    {},                       // CL_UNORM_INT_101010
-    {Encoding::Signed, 0},    // CL_SIGNED_INT8
-    {Encoding::Signed, 1},    // CL_SIGNED_INT16
-    {Encoding::Signed, 2},    // CL_SIGNED_INT32
-    {Encoding::Unsigned, 0},  // CL_UNSIGNED_INT8
-    {Encoding::Unsigned, 1},  // CL_UNSIGNED_INT16
-    {Encoding::Unsigned, 2},  // CL_UNSIGNED_INT32
-    {Encoding::Half, 1},      // CL_HALF_FLOAT
-    {Encoding::Float, 2},     // CL_FLOAT
+    plain(Encoding::Snorm, 0),
+    plain(Encoding::Snorm, 1),
+    plain(Encoding::Unorm, 0),
+    plain(Encoding::Unorm, 1),
+    {pack_bytes(11, 5, 0, 16), pack_bytes(5, 6, 5, 1), Encoding::Unorm, 1, true},      // CL_UNORM_SHORT_565
+    {pack_bytes(10, 5, 0, 15), pack_bytes(5, 5, 5, 1), Encoding::Unorm, 1, true},      // CL_UNORM_SHORT_555
+    {pack_bytes(20, 10, 0, 30), pack_bytes(10, 10, 10, 2), Encoding::Unorm, 2, true},  // CL_UNORM_INT_101010
+    plain(Encoding::Signed, 0),
+    plain(Encoding::Signed, 1),
+    plain(Encoding::Signed, 2),
+    plain(Encoding::Unsigned, 0),
+    plain(Encoding::Unsigned, 1),
+    plain(Encoding::Unsigned, 2),
+    plain(Encoding::Half, 1),
+    plain(Encoding::Float, 2),
+    {pack_bytes(0, 24, 24, 24), pack_bytes(24, 1, 1, 1), Encoding::Unorm, 2, true},   // CL_UNORM_INT24
+    {pack_bytes(22, 12, 2, 0), pack_bytes(10, 10, 10, 2), Encoding::Unorm, 2, true},  // CL_UNORM_INT_101010_2
 };
 
 /// Selectors beyond the four lanes.
@@ -52,14 +61,16 @@ struct ChannelOrder {
 constexpr ChannelOrder red() {
   return {pack_bytes(0, kZero, kZero, kOne), pack_bytes(0, kZero, kZero, kZero), 0, false};
 }
+constexpr ChannelOrder red_green() { return {pack_bytes(0, 1, kZero, kOne), pack_bytes(0, 1, kZero, kZero), 1, false}; }
+constexpr ChannelOrder rgb() { return {pack_bytes(0, 1, 2, kOne), pack_bytes(0, 1, 2, kZero), 2, false}; }
 
 constexpr uint32_t kFirstChannelOrder = 0x10B0;
 constexpr ChannelOrder CONSTANT kChannelOrders[] = {
     red(),                                                                               // CL_R
     {pack_bytes(kZero, kZero, kZero, 0), pack_bytes(3, kZero, kZero, kZero), 0, false},  // CL_A
-    {pack_bytes(0, 1, kZero, kOne), pack_bytes(0, 1, kZero, kZero), 1, false},           // CL_RG
+    red_green(),                                                                         // CL_RG
     {pack_bytes(0, kZero, kZero, 1), pack_bytes(0, 3, kZero, kZero), 1, false},          // CL_RA
-    {},                                                                                  // CL_RGB
+    rgb(),                                                                               // CL_RGB, only packed
     {pack_bytes(0, 1, 2, 3), pack_bytes(0, 1, 2, 3), 2, false},                          // CL_RGBA
     {pack_bytes(2, 1, 0, 3), pack_bytes(2, 1, 0, 3), 2, false},                          // CL_BGRA
     {pack_bytes(1, 2, 3, 0), pack_bytes(3, 0, 1, 2), 2, false},                          // CL_ARGB
@@ -84,14 +95,17 @@ inline const ChannelOrder CONSTANT& channel_order(uint32_t format) {
 }
 
 inline uint32_t log_texel_bytes(uint32_t format) {
-  return data_type(format).log_bytes + channel_order(format).log_channels;
+  return data_type(format).log_bytes +
+         select<uint32_t>(data_type(format).packed, 0, channel_order(format).log_channels);
 }
-inline uint32_t channel_bits(uint32_t format) { return 8U << data_type(format).log_bytes; }
-inline uint32_t largest_unsigned(uint32_t format) { return ~0U >> (32 - channel_bits(format)); }
+
+inline Uint4 unpack_bytes(uint32_t word) { return Uint4(word) >> Uint4{0, 8, 16, 24} & 0xff; }
+inline Uint4 largest_unsigned(uint32_t format) { return Uint4(~0U) >> (32 - unpack_bytes(data_type(format).widths)); }
 
 /// The integer that stands for 1.0 in a normalised format.
 inline Float4 unit(uint32_t format) {
-  return static_cast<float>(largest_unsigned(format) >> (data_type(format).encoding == Encoding::Snorm ? 1 : 0));
+  const uint32_t sign_bits = data_type(format).encoding == Encoding::Snorm ? 1 : 0;
+  return __builtin_convertvector(bit_cast<Int4>(largest_unsigned(format) >> sign_bits), Float4);
 }
 
 inline bool is_normalized(uint32_t format) { return data_type(format).encoding <= Encoding::Snorm; }
@@ -118,21 +132,22 @@ inline Float4 permute(Float4 from, uint32_t selectors) {
 
 /// The stored channels of a texel's words, each extended to 32 bits.
 STAGE static Uint4 extract_channels(uint32_t format, Uint4 words) {
-  const uint32_t width = channel_bits(format);
-  if (width == 32) return words;
-  const Uint4 holders = select<Uint4>(width == 16, words.xxyy, words.xxxx);
-  const Uint4 offsets = Uint4{0, 1, 2, 3} * width & 31;
-  const Encoding encoding = data_type(format).encoding;
-  if (encoding != Encoding::Snorm && encoding != Encoding::Signed) return holders >> offsets & largest_unsigned(format);
-  return bit_cast<Uint4>(bit_cast<Int4>(holders << (32 - width - offsets)) >> static_cast<int>(32 - width));
+  const DataType CONSTANT& type = data_type(format);
+  if (type.widths == pack_bytes(32, 32, 32, 32)) return words;
+  const Uint4 holders = select<Uint4>(type.widths == pack_bytes(16, 16, 16, 16), words.xxyy, words.xxxx);
+  const Uint4 offsets = unpack_bytes(type.offsets) & 31;
+  if ((type.encoding != Encoding::Snorm) & (type.encoding != Encoding::Signed))
+    return holders >> offsets & largest_unsigned(format);
+  const Uint4 spare = 32 - unpack_bytes(type.widths);
+  return bit_cast<Uint4>(bit_cast<Int4>(holders << (spare - offsets)) >> bit_cast<Int4>(spare));
 }
 
 STAGE static Uint4 insert_channels(uint32_t format, Uint4 channels) {
-  const uint32_t width = channel_bits(format);
-  if (width == 32) return channels;
-  const Uint4 low = channels & largest_unsigned(format);
-  if (width == 16) return {low.x | low.y << 16, low.z | low.w << 16, 0, 0};
-  return {pack_bytes(low.x, low.y, low.z, low.w), 0, 0, 0};
+  const DataType CONSTANT& type = data_type(format);
+  if (type.widths == pack_bytes(32, 32, 32, 32)) return channels;
+  const Uint4 placed = (channels & largest_unsigned(format)) << (unpack_bytes(type.offsets) & 31);
+  if (type.widths == pack_bytes(16, 16, 16, 16)) return {placed.x | placed.y, placed.z | placed.w, 0, 0};
+  return {placed.x | placed.y | placed.z | placed.w, 0, 0, 0};
 }
 
 /// Both sides run from 0 to 255. The curve is t^2.4, as t^2 times a function of the fourth root of t.

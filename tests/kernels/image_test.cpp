@@ -23,6 +23,8 @@ const Texel kTexels[] = {
     {{CL_RA, CL_FLOAT}, {0, 0, 0x80, 0x3f, 0, 0, 0, 0xc0}, {1, 0, 0, -2}},
     {{CL_LUMINANCE, CL_UNORM_INT8}, {51}, {0.2F, 0.2F, 0.2F, 1}},
     {{CL_INTENSITY, CL_UNORM_INT8}, {51}, {0.2F, 0.2F, 0.2F, 0.2F}},
+    {{CL_RGB, CL_UNORM_SHORT_565}, {0xa0, 0xfa}, {1, 1 / 3.0F, 0, 1}},
+    {{CL_RGBA, CL_UNORM_INT_101010_2}, {1, 0, 0xc0, 0xff}, {1, 0, 0, 1 / 3.0F}},
     {{CL_sRGBA, CL_UNORM_INT8}, {255, 188, 5, 51}, {1, 0.502886F, 0.0015176F, 0.2F}},
 };
 
