@@ -249,6 +249,11 @@ cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel
     const ArgumentInfo& argument = argument_at(kernel, index);
     require(kernel.info().has_argument_names, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
             "the SPIR-V module does not describe its arguments");
+    // API spec, "Kernel Object Queries". A binary or a link does not show how its parts were compiled.
+    const Program& program = kernel.program();
+    const std::string options = program.build_for(kernel.instances().front().executable->device()).options;
+    require(program.origin() != Program::Origin::Source || options.find("-cl-kernel-arg-info") != std::string::npos,
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was built without -cl-kernel-arg-info");
     query(argument, name, {size, value, size_ret});
   });
 }

@@ -48,6 +48,15 @@ TEST_F(Programs, CannotBeRebuiltUnderAKernel) {
   expect_increments(build(program));
 }
 
+TEST_F(Programs, ArgumentInfoNeedsItsOption) {
+  char name[8] = {};
+  EXPECT_EQ(clGetKernelArgInfo(compile(kIncrement), 0, CL_KERNEL_ARG_NAME, sizeof name, name, nullptr),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+  check(clGetKernelArgInfo(compile(kIncrement, "-cl-kernel-arg-info"), 0, CL_KERNEL_ARG_NAME, sizeof name, name,
+                           nullptr));
+  EXPECT_STREQ(name, "x");
+}
+
 TEST_F(Programs, BinariesRoundTrip) {
   expect_increments(build(from_binary(binary_of(build(kIncrement)))));
   cl_program object = program_from(kIncrement);
