@@ -39,6 +39,8 @@ constexpr Row kRows[] = {
     {"printf_buffer", "g", Effect::None},
     {"host_call", "lip", Effect::Anything},
     {"globals", "g", Effect::None},
+    {"check_state", "p", Effect::None},
+    {"check_report", "viill", Effect::Anything},
 };
 
 Type* type_of(char code, LLVMContext& context) {

@@ -37,6 +37,8 @@ enum class Primitive : uint8_t {
   PrintfBuffer,    ///< ptr addrspace(1) (): the launch's PrintfHeader.
   HostCall,        ///< i64 (i32 service, ptr request): Launch::host_call, once for each work-item. CPU only.
   Globals,         ///< ptr addrspace(1) (): the program-scope storage.
+  CheckState,      ///< ptr (): Launch::check_state. CPU only.
+  CheckReport,     ///< void (i32 site, i32 object, i64, i64): see protocol::CheckKind. check_kernel() lowers it.
 };
 
 std::optional<Primitive> primitive_of(const llvm::Function& function);

@@ -30,9 +30,9 @@ Reports& reports() {
 
 pid_t reporting_process = 0;
 
-bool print_once(std::string_view key, std::string_view text) {
+bool print_once(std::string_view key, std::string_view text, uint64_t times = 1) {
   const std::lock_guard lock(reports().mutex);
-  if (reports().counts[std::string(key)]++ > 0) return false;
+  if ((reports().counts[std::string(key)] += times) > times) return false;
   print_diagnostic(text);
   return true;
 }
@@ -64,8 +64,8 @@ void read_diagnostic_settings() {
 
 void print_diagnostic(std::string_view text) { write_all(STDERR_FILENO, text); }
 
-void report_check_error(std::string_view key, std::string_view text) {
-  if (!print_once(key, text)) return;
+void report_check_error(std::string_view key, std::string_view text, uint64_t times) {
+  if (!print_once(key, text, times)) return;
   const std::string path(settings::kCheckFailedFile.text());
   if (path.empty()) return;
   const File file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));

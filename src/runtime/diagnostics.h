@@ -1,4 +1,5 @@
 #pragma once
+#include <cstdint>
 #include <string_view>
 
 namespace heddle {
@@ -19,7 +20,7 @@ void print_diagnostic(std::string_view text);
 
 /// Prints an error that checked mode found, and leaves word for `heddle exec --check`. Repeats are counted, and the
 /// counts are printed at exit. Two reports with the same `key` are repeats; the key is what that summary shows.
-void report_check_error(std::string_view key, std::string_view text);
+void report_check_error(std::string_view key, std::string_view text, uint64_t times = 1);
 
 /// The same for a mistake that need not make the run fail.
 void report_check_warning(std::string_view key, std::string_view text);

@@ -138,6 +138,7 @@ Ref<KernelLaunch> Kernel::capture(const Instance& instance, Device& device, cons
     const ArgumentInfo& argument = kernel.arguments[index];
     if (argument.kind == ArgumentKind::Local) {
       put(argument, launch->local_argument_bytes);
+      if (diagnostics.check) launch->local_sizes.push_back(slot.local_bytes);
       launch->local_argument_bytes += (slot.local_bytes + protocol::kAlignment - 1) & -protocol::kAlignment;
     } else if (argument.kind == ArgumentKind::Queue) {
       put(argument, reinterpret_cast<uint64_t>(slot.object));

@@ -57,6 +57,7 @@ class KernelLaunch final : public Operation {
   SmallVector<char, 128> arguments;  ///< The block, but for the addresses of memory objects.
   SmallVector<Binding, 6> bindings;
   uint64_t local_argument_bytes = 0;
+  std::vector<uint64_t> local_sizes;  ///< In checked mode, of each local argument.
   Ref<Memory> globals;
   /// For a kernel that enqueues others: the default on-device queue or NULL, and then those among its arguments.
   std::vector<Ref<Queue>> device_queues;

@@ -13,3 +13,6 @@ add_random_run(more 20:150)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_random_run(sse2 200:20 HEDDLE_CPU_TARGET=x86-64)
 endif()
+# They have no mistakes, so checked mode must neither report one nor change a result.
+add_random_run(checked 300:15 HEDDLE_CHECK=1)
+set_tests_properties(random-kernels-checked PROPERTIES FAIL_REGULAR_EXPRESSION ": error: ")

@@ -95,7 +95,7 @@ class Inliner {
     const Summary summary = summary_of(*callee);
     if (!summary.needs_kernel) {
       if (callee->hasFnAttribute(Attribute::NoInline)) return;
-      if (summary.size > kSmallCallee && spent_ > kKernelBudget) return;
+      if (!launch_.checked && summary.size > kSmallCallee && spent_ > kKernelBudget) return;
     }
     spent_ += callee->getInstructionCount();
     InlineFunctionInfo info;

@@ -106,6 +106,10 @@ class Tagger {
     if (const auto* variable = dyn_cast<GlobalVariable>(&root))
       return is_local_variable(*variable) ? Object{kLocal, unique()}
                                           : Object{kGlobal, variable->isConstant() ? "constant" : ""};
+    if (called_primitive(root) == Primitive::CheckState) return Object{kGlobal, "constant"};
+    if (const auto* load = dyn_cast<LoadInst>(&root);
+        load && called_primitive(*getUnderlyingObject(load->getPointerOperand())) == Primitive::CheckState)
+      return Object{kGlobal, "shadow"};
     if (const auto primitive = called_primitive(root))
       return Object{kGlobal, *primitive == Primitive::PrintfBuffer ? "printf" : ""};
     if (const Argument* image = image_of(root)) return alias_set(image->getArgNo());

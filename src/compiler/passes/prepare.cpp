@@ -3,6 +3,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "compiler/check/check.h"
 #include "compiler/frontend/kernel_info.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
@@ -67,6 +68,8 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
   if (result.sub_group_size == 0) result.sub_group_size = target.sub_group_size;
   kernel.setName(kKernelName);
 
+  const bool checked = launch.checked && target.family != BuiltinOptions::Machine::Nvptx;
+  if (checked) check_program_code(module, result.checks);
   // Before linking: the library's own code needs none of this.
   for (Function& function : module) {
     guard_division(function);
@@ -81,8 +84,12 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
 
   Function& function = *(result.function = module.getFunction(kKernelName));
   specialise_arguments(function, result.info, launch);
-  inline_callees(function, launch, optimiser, optimise);
+  inline_callees(function, launch, optimiser, optimise && !checked);
   keep_only_reachable(function);
+  if (checked) {
+    optimiser.run(function, "mem2reg,unreachableblockelim");
+    check_kernel(function, result.info, launch, result.checks);
+  }
   optimiser.run(function, optimise ? "sroa<modify-cfg>,early-cse,simplifycfg" : "mem2reg,instsimplify,simplifycfg");
   restate_merged_groups(function, launch);
   specialise_work_items(function, launch, result.sub_group_size);

@@ -27,6 +27,7 @@ struct PreparedKernel {
   protocol::LaunchClass launch;
   CodeOptions options;
   uint32_t sub_group_size = 1;
+  protocol::CheckTables checks;
 };
 
 /// The steps that all targets share. Takes a Heddle IR kernel whose module holds nothing else, and leaves one

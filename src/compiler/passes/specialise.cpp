@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include "compiler/check/check.h"
 #include "compiler/primitives.h"
 
 namespace heddle::compiler {
@@ -36,6 +37,8 @@ void copy_struct(Argument& argument) {
   IRBuilder<> builder(&kernel.getEntryBlock().front());
   AllocaInst* copy = builder.CreateAlloca(type);
   copy->setAlignment(alignment);
+  copy->setMetadata(kVariableName,
+                    MDNode::get(kernel.getContext(), MDString::get(kernel.getContext(), argument.getName())));
   argument.replaceAllUsesWith(copy);
   builder.CreateMemCpy(copy, alignment, &argument, alignment, size);
   argument.removeAttr(Attribute::ByVal);

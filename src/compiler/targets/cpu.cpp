@@ -27,6 +27,7 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   if (!prepared) return prepared.takeError();
 
   protocol::KernelCode code;
+  code.checks = prepared->checks;
   Remarks remarks;
   auto entry = vectorize_kernel(*prepared, cpu->unit, optimiser, remarks, code);
   if (!entry) return entry.takeError();

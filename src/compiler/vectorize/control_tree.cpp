@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace heddle::compiler {
@@ -12,6 +13,12 @@ void normalise_control_flow(Function& function, Optimiser& optimiser) {
   removeUnreachableBlocks(function);
   if (function.size() > 1)
     optimiser.run(function, "lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa");
+}
+
+std::optional<unsigned> rare_arm(const BranchInst& branch) {
+  uint64_t yes = 0, no = 0;
+  if (!extractBranchWeights(branch, yes, no) || std::max(yes, no) < 100 * std::min(yes, no)) return std::nullopt;
+  return yes < no ? 0 : 1;
 }
 
 ControlTree::ControlTree(Function& function) : dominators_(function), loops_(dominators_) {
@@ -28,6 +35,14 @@ ControlTree::ControlTree(Function& function) : dominators_(function), loops_(dom
       Node& node = nodes_[successor];
       node.dominator = node.predecessors++ == 0 ? block : meet(node.dominator, block, false);
     }
+  }
+  for (BasicBlock* block : drop_begin(blocks_)) {
+    const BasicBlock* before = dominators_[block]->getIDom()->getBlock();
+    const auto* branch = dyn_cast<BranchInst>(before->getTerminator());
+    const auto arm = branch && block->getSinglePredecessor() && loops_.getLoopFor(before) == loops_.getLoopFor(block)
+                         ? rare_arm(*branch)
+                         : std::nullopt;
+    nodes_[block].is_rare = (*this)[before].is_rare || (arm && branch->getSuccessor(*arm) == block);
   }
   for (BasicBlock* block : reverse(blocks_)) {
     Node& node = nodes_[block];

@@ -9,6 +9,9 @@ namespace heddle::compiler {
 /// Makes the control flow reducible, with two-way branches and loops in LCSSA form that have one exit block each.
 void normalise_control_flow(llvm::Function& function, Optimiser& optimiser);
 
+/// The successor that the branch is marked as hardly ever taking, if any.
+std::optional<unsigned> rare_arm(const llvm::BranchInst& branch);
+
 /// Views a normalised function as one acyclic graph for each loop's body and one for the rest. In its parent's graph,
 /// a loop is the edge from its preheader to its exit block. Back edges, exits and returns lead to the end (null).
 class ControlTree {
@@ -20,6 +23,7 @@ class ControlTree {
     llvm::SmallVector<llvm::BasicBlock*, 1> joins;  ///< Blocks with several ways in that this dominates, in order.
     unsigned predecessors = 0;
     unsigned order = 0;
+    bool is_rare = false;  ///< Only a branch that is marked as unlikely leads here.
   };
 
   explicit ControlTree(llvm::Function& function);

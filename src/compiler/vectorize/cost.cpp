@@ -43,6 +43,7 @@ const Loop* hottest_loop(const ControlTree& tree, const ShapeAnalysis& shapes) {
   double most = 0;
   DenseMap<const Loop*, double> weights;
   for (const BasicBlock* block : tree.blocks()) {
+    if (tree[block].is_rare) continue;
     const Loop* loop = tree.loops().getLoopFor(block);
     double& weight = weights[loop];
     weight +=
@@ -56,7 +57,7 @@ const Loop* hottest_loop(const ControlTree& tree, const ShapeAnalysis& shapes) {
 SmallVector<const Instruction*> hot_code(const ControlTree& tree, const Loop* loop) {
   SmallVector<const Instruction*> code;
   for (const BasicBlock* block : tree.blocks())
-    if (!loop || loop->contains(block))
+    if ((!loop || loop->contains(block)) && !tree[block].is_rare)
       code.append(map_to_vector(*block, [](const Instruction& each) { return &each; }));
   return code;
 }
@@ -116,7 +117,8 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes)
   work.serial_cycles = std::max(work.serial_cycles, loop ? work.latency : 0);
   for (const Instruction& instruction : instructions(tree.function())) {
     work.size += is_vector_work(instruction, shapes);
-    work.scattered += is_vector_work(instruction, shapes) && is_scattered(instruction, shapes);
+    work.scattered += !tree[instruction.getParent()].is_rare && is_vector_work(instruction, shapes) &&
+                      is_scattered(instruction, shapes);
   }
   return work;
 }

@@ -152,6 +152,7 @@ class Binder {
     case Primitive::AddressSpaceOf: return address_space_of(builder, call.getArgOperand(0));
     case Primitive::PrintfBuffer: return load(pointer, kLaunch, offsetof(Launch, printf_buffer));
     case Primitive::Globals: return load(pointer, kLaunch, offsetof(Launch, globals));
+    case Primitive::CheckState: return load(pointer, kLaunch, offsetof(Launch, check_state));
     case Primitive::HostCall:
       return builder.CreateCall(FunctionType::get(call.getType(), {pointer, builder.getInt32Ty(), pointer}, false),
                                 load(pointer, kLaunch, offsetof(Launch, host_call)),

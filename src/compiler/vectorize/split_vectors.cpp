@@ -1,58 +1,16 @@
 #include "compiler/vectorize/split_vectors.h"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/passes/memory_objects.h"
+#include "compiler/passes/block_operations.h"
 
 namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
-constexpr uint64_t kMostUnrolledPieces = 32;
-
 SmallVector<Instruction*> snapshot(Function& function) {
   return SmallVector<Instruction*>(make_pointer_range(instructions(function)));
-}
-
-void expand_block_operation(MemIntrinsic& call) {
-  auto* copy = dyn_cast<MemTransferInst>(&call);
-  const auto* length = dyn_cast<ConstantInt>(call.getLength());
-  Align alignment = std::min(call.getDestAlign().valueOrOne(), Align(4));
-  if (copy) alignment = std::min(alignment, copy->getSourceAlign().valueOrOne());
-  alignment = commonAlignment(alignment, length ? length->getZExtValue() : 1);
-  const uint64_t pieces = length ? length->getZExtValue() / alignment.value() : UINT64_MAX;
-  if (isa<MemMoveInst>(call) && pieces > kMostUnrolledPieces) return;
-
-  IRBuilder<> builder(&call);
-  Type* type = builder.getIntNTy(8 * alignment.value());
-  Value* fill = nullptr;
-  if (!copy)
-    fill = builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
-                             ConstantInt::get(type, APInt::getSplat(type->getIntegerBitWidth(), APInt(8, 1))));
-  const auto read = [&](Value* index) -> Value* {
-    return copy ? builder.CreateAlignedLoad(type, builder.CreateInBoundsGEP(type, copy->getRawSource(), index),
-                                            alignment)
-                : fill;
-  };
-  const auto write = [&](Value* index, Value* value) {
-    builder.CreateAlignedStore(value, builder.CreateInBoundsGEP(type, call.getRawDest(), index), alignment);
-  };
-  if (pieces <= kMostUnrolledPieces) {
-    SmallVector<Value*> values;
-    for (uint64_t i = 0; i < pieces; ++i) values.push_back(read(builder.getInt64(i)));
-    for (uint64_t i = 0; i < pieces; ++i) write(builder.getInt64(i), values[i]);
-  } else {
-    Value* count = length ? builder.getInt64(pieces) : builder.CreateZExt(call.getLength(), builder.getInt64Ty());
-    Instruction* place = length ? &call : SplitBlockAndInsertIfThen(builder.CreateIsNotNull(count), &call, false);
-    const auto [body, index] = SplitBlockAndInsertSimpleForLoop(count, place->getIterator());
-    builder.SetInsertPoint(body);
-    write(index, read(index));
-  }
-  call.eraseFromParent();
 }
 
 /// A `uchar4` is then one 32-bit lane, rather than four strided bytes.
@@ -113,13 +71,11 @@ void split_freeze(FreezeInst& freeze) {
 }  // namespace
 
 void split_vectors(Function& function, Optimiser& optimiser) {
-  bool needed = false;
+  bool needed = expand_block_operations(function);
   for (Instruction* instruction : snapshot(function)) {
-    needed |= isa<MemIntrinsic>(instruction) || instruction->getType()->isVectorTy() ||
+    needed |= instruction->getType()->isVectorTy() ||
               any_of(instruction->operands(), [](const Value* operand) { return operand->getType()->isVectorTy(); });
-    if (auto* call = dyn_cast<MemIntrinsic>(instruction))
-      expand_block_operation(*call);
-    else if (isa<LoadInst, StoreInst>(instruction))
+    if (isa<LoadInst, StoreInst>(instruction))
       pack_narrow_access(*instruction);
     else if (auto* freeze = dyn_cast<FreezeInst>(instruction))
       split_freeze(*freeze);

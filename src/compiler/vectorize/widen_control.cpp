@@ -3,7 +3,6 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/IR/ProfDataUtils.h>
 
 #include "compiler/vectorize/shape_test.h"
 #include "compiler/vectorize/widener.h"
@@ -215,12 +214,6 @@ class ControlWidener {
     }
     for (const unsigned arm : {first, 1 - first})
       take_edge(block, branch.getSuccessor(arm), masks[arm], true, rare_arm(branch) == arm);
-  }
-
-  static std::optional<unsigned> rare_arm(const BranchInst& branch) {
-    uint64_t yes = 0, no = 0;
-    if (!extractBranchWeights(branch, yes, no) || std::max(yes, no) < 100 * std::min(yes, no)) return std::nullopt;
-    return yes < no ? 0 : 1;
   }
 
   /// Whether the block is harmless, and quicker to run than to skip, when no lane is on.

@@ -6,6 +6,7 @@
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/cpu/device_enqueue.h"
 #include "devices/cpu/kernel_thread.h"
+#include "devices/cpu/launch_checker.h"
 #include "protocol/printf_format.h"
 
 namespace heddle::cpu {
@@ -53,7 +54,7 @@ class Groups final : public SharedWork {
     try {
       KernelThread& thread = KernelThread::get();
       const uint64_t group_items = launch_.range.group_items();
-      const uint64_t local_bytes = launch_.local_argument_bytes;
+      const uint64_t local_bytes = description_.local_bytes;
       char* arena = thread.arena(local_bytes + kernel_.sizes().scratch_bytes(group_items));
       // One thread's pace tells the cost. The launch's own is the one that is sure to take part.
       const uint64_t start = measuring_ && &thread == owner_ ? now() : 0;
@@ -109,6 +110,9 @@ class PrintfBuffer {
 void run_kernel(const KernelLaunch& launch, const char* block, Device& device, DeviceCommands* device_commands) {
   protocol::Launch description = launch.describe(device);
   if (device_commands) device_commands->attach(description);
+  std::optional<LaunchChecker> checker;
+  if (launch.variant->launch_class.checked)
+    checker.emplace(launch, static_cast<const CpuKernel&>(*launch.variant).sizes().checks, block, description);
   std::optional<PrintfBuffer> output;
   if (launch.kernel.uses_printf)
     description.printf_buffer = output.emplace(device.properties().printf_buffer).address();

@@ -102,7 +102,7 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
   facts.row_multiple = 1U << std::countr_zero(range.local[0] | range.global[0] | kWidestRowMultiple);
   // A multiple below any vector's width helps nothing, and would only add variants.
   if (facts.row_multiple < 8 && facts.local_size[0] == 0) facts.row_multiple = 1;
-  facts.streaming = outgrows_caches(launch, device.cache_bytes);
+  facts.streaming = !facts.checked && outgrows_caches(launch, device.cache_bytes);
 }
 
 void refine(KernelLaunch& launch) {

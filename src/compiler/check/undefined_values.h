@@ -1,0 +1,38 @@
+#pragma once
+#include "compiler/check/origins.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace heddle::compiler {
+
+/// Gives each value that may be uninitialised a companion that says, for each element, whether it is. Reports where
+/// such a value decides a branch or an address, or is written to global memory.
+class UndefinedValues {
+ public:
+  UndefinedValues(llvm::Function& kernel, Origins& origins, protocol::CheckTables& tables);
+
+  /// Keeps the shadow of an access's memory in step. The builder is where the access is known to be in bounds.
+  void track(llvm::IRBuilderBase& builder, const Access& access, const Origin& origin);
+  /// Once every access has been guarded and tracked.
+  void finish();
+
+ private:
+  void find_suspects(Origins& origins);
+  void find_sinks(Origins& origins);
+  llvm::Value* flags_of(llvm::Value* value);
+  llvm::Value* propagate(llvm::IRBuilderBase& builder, llvm::Instruction& instruction);
+
+  struct Sink {
+    llvm::Instruction* marker;  ///< Its operand is the value to check.
+    const char* what;
+  };
+
+  llvm::Function& kernel_;
+  protocol::CheckTables& tables_;
+  llvm::SetVector<llvm::Value*> suspects_;
+  std::vector<Sink> sinks_;
+  llvm::DenseMap<llvm::Value*, llvm::Value*> flags_;
+  std::vector<std::pair<llvm::StoreInst*, llvm::Instruction*>> shadow_stores_;  ///< And the write that each follows.
+};
+
+}  // namespace heddle::compiler
