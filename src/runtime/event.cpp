@@ -5,6 +5,36 @@
 #include "runtime/command.h"
 
 namespace heddle {
+namespace {
+
+class Notification final : public Task {
+ public:
+  Notification(Event& event, Event::Callback callback, cl_int status, void* data)
+      : event_(&event), callback_(callback), status_(status), data_(data) {}
+
+  /// A callback can cause the next, without end. So past some depth a worker takes over, on a fresh stack.
+  void deliver() {
+    constexpr int kDeepest = 8;
+    static thread_local int depth = 0;
+    if (depth == kDeepest) {
+      static const uint32_t lane = ThreadPool::next_lane();
+      return ThreadPool::get().submit(*new Notification(*this), lane, Urgency::Urgent);
+    }
+    ++depth;
+    callback_(wrap(event_.get()), status_, data_);
+    --depth;
+  }
+
+  void run_on_worker() noexcept override { std::unique_ptr<Notification>(this)->deliver(); }
+
+ private:
+  Ref<Event> event_;
+  Event::Callback callback_;
+  cl_int status_;
+  void* data_;
+};
+
+}  // namespace
 
 void Event::add_callback(cl_int trigger, Callback callback, void* data) {
   std::unique_lock lock(lock_);
@@ -12,8 +42,7 @@ void Event::add_callback(cl_int trigger, Callback callback, void* data) {
   const cl_int current = status_.load();
   if (current > trigger) return callbacks_.push_back({trigger, callback, data});
   lock.unlock();
-  const Ref<Event> alive(this);
-  callback(wrap(this), current < 0 ? current : trigger, data);
+  Notification(*this, callback, current < 0 ? current : trigger, data).deliver();
 }
 
 bool Event::add_dependent(Dependent dependent) {
@@ -34,7 +63,8 @@ void Event::call_back(cl_int status) {
         if (each.trigger == trigger && trigger >= status) due.push_back(each);
     std::erase_if(callbacks_, [&](const Listener& each) { return each.trigger >= status; });
   }
-  for (const Listener& each : due) each.callback(wrap(this), status < 0 ? status : each.trigger, each.data);
+  for (const Listener& each : due)
+    Notification(*this, each.callback, status < 0 ? status : each.trigger, each.data).deliver();
 }
 
 void Event::advance(cl_int status) {

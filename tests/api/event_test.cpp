@@ -33,6 +33,29 @@ TEST_F(Events, CallbacksComeInOrderOfStatus) {
   EXPECT_TRUE(eventually([] { return seen == 321; })) << seen;
 }
 
+TEST_F(Events, EndlessRelayOfCallbacksNeitherOverflowsNorHoldsTheCaller) {
+  struct Relay {
+    cl_command_queue queue;
+    std::atomic<int> hops{0};
+    std::atomic<bool> stop{false};
+    std::atomic<bool> stopped{false};
+
+    static void hop(cl_event /*event*/, cl_int /*status*/, void* data) {
+      auto& relay = *static_cast<Relay*>(data);
+      if (relay.stop) return relay.stopped.store(true);
+      ++relay.hops;
+      cl_event marker = nullptr;
+      check(clEnqueueMarkerWithWaitList(relay.queue, 0, nullptr, &marker));
+      check(clSetEventCallback(marker, CL_COMPLETE, hop, data));
+      check(clReleaseEvent(marker));
+    }
+  } relay{queue};
+  Relay::hop(nullptr, CL_COMPLETE, &relay);
+  EXPECT_TRUE(eventually([&] { return relay.hops > 100'000; }));
+  relay.stop = true;
+  EXPECT_TRUE(eventually([&] { return relay.stopped.load(); }));
+}
+
 TEST_F(Events, OutOfOrderCommandsPassEachOtherButNotABarrier) {
   use_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   cl_event gate = user_event(), held = nullptr, free = nullptr, late = nullptr;
