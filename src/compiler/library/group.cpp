@@ -122,11 +122,11 @@ class Monoid {
   bool logical_;
 };
 
-/// Applies `step` for each power of two below the sub-group's size.
-Value* doubling(Body& b, Value* value, llvm::function_ref<Value*(Value*, Value* distance)> step) {
+/// Applies `step` for each power of two below `size`, which folds to a constant.
+Value* doubling(Body& b, Value* size, Value* value, llvm::function_ref<Value*(Value*, Value* distance)> step) {
   for (unsigned power = 1; power < kMaxSubGroupSize; power *= 2) {
     Value* distance = b.getInt32(power);
-    Value* needed = b.CreateICmpULT(distance, max_size(b));
+    Value* needed = b.CreateICmpULT(distance, size);
     value = b.CreateSelect(needed, step(value, distance), value);
   }
   return value;
@@ -138,7 +138,7 @@ Value* from_below(Body& b, Value* value, Value* distance) {
 
 /// Every lane of the sub-group must be here.
 Value* inclusive_scan(Body& b, const Monoid& combine) {
-  return doubling(b, combine.operand(), [&](Value* value, Value* distance) {
+  return doubling(b, max_size(b), combine.operand(), [&](Value* value, Value* distance) {
     Value* sum = combine(from_below(b, value, distance), value);
     return b.CreateSelect(b.CreateICmpUGE(lane_id(b), distance), sum, value);
   });
@@ -159,11 +159,11 @@ Value* uniform_collective(Body& b) {
 }
 
 /// Lanes that are absent cannot pass values on, so the active ones form a list and scan it by pointer jumping.
-Value* collective_among(Body& b, Value* members) {
+Value* collective_among(Body& b, Value* members, Value* most_members) {
   const Monoid combine(b);
   Value* previous = highest_bit(b, b.CreateAnd(members, lanes_before(b)));
   Value* link = previous;
-  Value* inclusive = doubling(b, combine.operand(), [&](Value* value, Value*) {
+  Value* inclusive = doubling(b, most_members, combine.operand(), [&](Value* value, Value*) {
     Value* at_end = b.CreateIsNeg(link);
     Value* sum = combine(sub_group_shuffle(b, value, link), value);
     link = b.CreateSelect(at_end, link, sub_group_shuffle(b, link, link));
@@ -176,10 +176,10 @@ Value* collective_among(Body& b, Value* members) {
 }
 
 Value* clustered_reduce(Body& b) {
-  Value* size = b.intrinsic(Intrinsic::umin, {b.argument(1), b.getInt32(kMaxSubGroupSize)});
+  Value* size = b.intrinsic(Intrinsic::umin, {b.argument(1), max_size(b)});
   Value* start = b.CreateAnd(lane_id(b), b.CreateNeg(size));
   Value* cluster = b.CreateShl(first_lanes(b, size), start);
-  return collective_among(b, b.CreateAnd(active_lanes(b), cluster));
+  return collective_among(b, b.CreateAnd(active_lanes(b), cluster), size);
 }
 
 /// Each sub-group scans its own values, and one work-item scans their totals. The totals and their scan are kept
@@ -243,7 +243,7 @@ constexpr Builtin kTable[] = {
     {"sub_group_non_uniform_any", 1, any},
     {"sub_group_non_uniform_all_equal", 1, all_equal},
     {"sub_group_non_uniform_broadcast", 2, shuffle},
-    {"sub_group_non_uniform_*", 1, [](Body& b) { return collective_among(b, active_lanes(b)); }},
+    {"sub_group_non_uniform_*", 1, [](Body& b) { return collective_among(b, active_lanes(b), max_size(b)); }},
 
     {"sub_group_broadcast_first", 1, first_value},
     {"sub_group_ballot", 1, [](Body& b) { return as_ballot(b, ballot(b, predicate(b))); }},

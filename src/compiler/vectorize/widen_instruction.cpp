@@ -134,9 +134,25 @@ void emit_shuffle(WideValues& values, Instruction& call) {
   };
   if (values.shapes[source].is_uniform()) return values.add_scalar(&call, pick(values.scalar(source, 0)));
   for (unsigned column = 0; column < block.columns; ++column) {
-    Value* result = PoisonValue::get(parts[0]->getType());
-    for (unsigned lane = 0; lane < block.lanes; ++lane)
-      result = builder.CreateInsertElement(result, pick(values.lane(source, column, lane)), lane);
+    if (block.lanes < 8) {  // Permuting from each of many narrow registers would cost more.
+      Value* picked = PoisonValue::get(parts[0]->getType());
+      for (unsigned lane = 0; lane < block.lanes; ++lane)
+        picked = builder.CreateInsertElement(picked, pick(values.lane(source, column, lane)), lane);
+      values.add_vector(&call, picked);
+      continue;
+    }
+    // The back end makes one permute instruction of this pattern, if it stays within a register.
+    Value* lanes = builder.CreateFreeze(values.vector(source, column));
+    Value *within = builder.CreateAnd(lanes, block.lanes - 1), *result = nullptr;
+    for (const auto [index, part] : enumerate(parts)) {
+      Value *from = builder.CreateFreeze(part), *moved = PoisonValue::get(part->getType());
+      for (unsigned lane = 0; lane < block.lanes; ++lane)
+        moved = builder.CreateInsertElement(
+            moved, builder.CreateExtractElement(from, builder.CreateExtractElement(within, lane)), lane);
+      Value* is_here = builder.CreateICmpEQ(builder.CreateAnd(lanes, block.width() - block.lanes),
+                                            ConstantInt::get(lanes->getType(), index * block.lanes));
+      result = result ? builder.CreateSelect(is_here, moved, result) : moved;
+    }
     values.add_vector(&call, result);
   }
 }
