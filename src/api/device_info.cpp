@@ -44,7 +44,7 @@ std::vector<cl_name_version> language_features(const Device& device) {
 
 std::vector<cl_name_version> il_versions(const Device& device) {
   std::vector<cl_name_version> versions;
-  for (int minor = 0; minor <= 4 && compiler_available() && device.has_extension("cl_khr_il_program"); ++minor)
+  for (int minor = 0; minor <= 6 && compiler_available() && device.has_extension("cl_khr_il_program"); ++minor)
     versions.push_back(name_version("SPIR-V", CL_MAKE_VERSION(1, minor, 0)));
   return versions;
 }

@@ -34,7 +34,7 @@ std::vector<cl_uint> spirv_capabilities(const Device& device) {
       CapabilityGroups, CapabilitySubgroupDispatch, CapabilityGroupNonUniform, CapabilityGroupNonUniformVote,
       CapabilityGroupNonUniformArithmetic, CapabilityGroupNonUniformBallot, CapabilityGroupNonUniformShuffle,
       CapabilityGroupNonUniformShuffleRelative, CapabilityGroupNonUniformClustered, CapabilityGroupNonUniformRotateKHR,
-      CapabilityBitInstructions, CapabilityExpectAssumeKHR, CapabilityDotProduct, CapabilityDotProductInput4x8Bit,
+      CapabilityUniformDecoration, CapabilityBitInstructions, CapabilityExpectAssumeKHR, CapabilityDotProduct, CapabilityDotProductInput4x8Bit,
       CapabilityDotProductInput4x8BitPacked};
   // clang-format on
   if (device.has_language_feature("__opencl_c_pipes")) capabilities.push_back(CapabilityPipes);

@@ -31,6 +31,7 @@ inline constexpr Feature kExtensions[] = {
     {"cl_khr_int64_base_atomics", kBoth},
     {"cl_khr_int64_extended_atomics", kBoth},
     {"cl_khr_il_program", kBoth},
+    {"cl_khr_expect_assume", kBoth},
     {"cl_khr_spirv_queries", kBoth},
     {"cl_khr_spirv_linkonce_odr", kBoth},
     {"cl_khr_spirv_no_integer_wrap_decoration", kBoth},

@@ -1,5 +1,6 @@
 #include "compiler/targets/nvptx/tune.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -9,6 +10,8 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "compiler/primitives.h"
 
 namespace heddle::compiler::nvptx {
 using namespace llvm;
@@ -42,6 +45,16 @@ bool indexes_private_array(const Loop& loop) {
       return isa<GetElementPtrInst>(instruction) && isa<AllocaInst>(getUnderlyingObject(&instruction));
     });
   });
+}
+
+/// The values that can differ between work-items, as far as data flow shows.
+SetVector<const Value*> individual_values(const Function& function) {
+  SetVector<const Value*> values;
+  for (const Instruction& instruction : instructions(function))
+    if (const auto primitive = called_primitive(instruction); primitive == Primitive::GlobalId || primitive == Primitive::LocalId)
+      values.insert(&instruction);
+  for (size_t next = 0; next < values.size(); ++next) values.insert_range(values[next]->users());
+  return values;
 }
 
 bool has_pragma(const Loop& loop) { return hasUnrollTransformation(&loop) != TM_Unspecified; }
@@ -138,9 +151,11 @@ void unroll_loops(Function& function, Optimiser& optimiser) {
     return trips * size_of(loop) <= most ? trips : 0;
   };
   for (int depth = 0; depth < 3 && unroll_inner(function, optimiser, fully);) ++depth;
-  unroll_inner(function, optimiser, [](Loop& loop, ScalarEvolution& evolution) -> unsigned {
+  unroll_inner(function, optimiser, [individual = individual_values(function)](Loop& loop, ScalarEvolution& evolution) -> unsigned {
     if (loop.getNumBlocks() > 1 || size_of(loop) > kPartialUnrollInstructions) return 0;
     if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop)) return kPartialUnrollCount;
+    // A warp would run the longest main part and then the longest remainder.
+    if (individual.contains(loop.getHeader()->getTerminator())) return 0;
     prefer_epilogue(loop);
     return kPartialUnrollCount;
   });
