@@ -7,7 +7,7 @@ file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
 if(CMAKE_CROSSCOMPILING)
   # The others start further programs, which an emulator does not follow.
-  list(FILTER suites INCLUDE REGEX "/(cross|kernels|random)/CMakeLists.txt$")
+  list(FILTER suites INCLUDE REGEX "/(binaries|cross|kernels|random)/CMakeLists.txt$")
 else()
   list(FILTER suites EXCLUDE REGEX "/cross/CMakeLists.txt$")
 endif()

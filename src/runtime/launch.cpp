@@ -23,8 +23,8 @@ void KernelLaunch::bind(Device& device, char* block) const {
   for (const Binding& binding : bindings) {
     if (!binding.memory) continue;
     const protocol::ArgumentInfo& argument = kernel.arguments[binding.index];
-    const bool writes = argument.may_write && !(binding.memory->flags() & CL_MEM_READ_ONLY);
-    const uint64_t address = binding.memory->acquire(&device, writes ? Access::Write : Access::Read);
+    // Programs do write to buffers that they made CL_MEM_READ_ONLY, and other platforms keep the result.
+    const uint64_t address = binding.memory->acquire(&device, argument.may_write ? Access::Write : Access::Read);
     if (argument.kind == protocol::ArgumentKind::Image) {
       const protocol::ImageDescriptor descriptor = static_cast<const Image&>(*binding.memory).descriptor(address);
       std::memcpy(block + argument.offset, &descriptor, sizeof descriptor);

@@ -23,7 +23,8 @@ class Heddle:
             # This host alone: shared memory between the ranks, and loopback to the launcher.
             options = "--allow-run-as-root --oversubscribe --mca plm isolated --mca pml ob1 --mca btl self,vader"
             command = ["mpirun", *options.split(), "--mca", "oob_tcp_if_include", "lo", "-n", str(ranks), *command]
-        return subprocess.run(command, env=self.environment | environment, capture_output=True, errors="replace", timeout=300)
+        environment = self.environment | environment
+        return subprocess.run(command, env=environment, capture_output=True, errors="replace", timeout=300)
 
     def __call__(self, *arguments, **options):
         done = self.run(*arguments, **options)

@@ -86,6 +86,23 @@ TEST_F(Gpu, ABufferLeftMappedBehavesAsOnTheCpu) {
   EXPECT_EQ(read<cl_int>(memory)[2], 2 * 27);
 }
 
+TEST_F(Gpu, AtomicSumsKeepSubnormals) {
+  cl_mem sums = buffer(std::vector<float>(2));
+  run(compile(R"(kernel void k(global atomic_float* sums) {
+                   atomic_fetch_add(sums, get_global_id(0) % 2 * 0x1p-149f);
+                   atomic_fetch_sub(sums + 1, 0.5f);
+                 })",
+              "-cl-std=CL3.0"),
+      {{1000}}, sums);
+  EXPECT_EQ(read<float>(sums), (std::vector{500 * 0x1p-149F, -500.0F}));
+}
+
+TEST_F(Gpu, AWriteToAReadOnlyBufferIsKeptAsOnTheCpu) {
+  cl_mem memory = buffer(counting(4), CL_MEM_READ_ONLY);
+  run(compile(kTriple), {{4}}, memory);
+  EXPECT_EQ(read<cl_int>(memory), (Ints{0, 3, 6, 9}));
+}
+
 TEST_F(Gpu, AReadFeedsTheWriteAfterIt) {
   const size_t count = (5 << 20) + 3, bytes = count * sizeof(cl_int);
   cl_mem first = buffer(counting(count)), second = buffer(Ints(count));

@@ -4,8 +4,8 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 #include <fstream>
+#include <mutex>
 #include <stdexcept>
 
 namespace heddle::test {

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Prints polynomials.h: minimax fits by Remez exchange. Needs mpmath. Pipe the output through clang-format."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Callable
 
 import mpmath as mp
 
@@ -97,7 +97,8 @@ FITS = [
     Fit("erf", "erf(r) / r, x = r^2", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.mpf(1), 0, 1, (6, 12)),
     Fit("erfc", "erfc(r) exp(r^2) / x, x = 1 / (1 + 5 r / 16)", scaled_erfc, lambda t: (1 + 8 * t**64) / scaled_erfc(t),
         (0.24, 0.104), 1, (9, 24)),  # The extra weight makes erfc(0) exactly 1.
-    Fit("srgb_decode", "(x^1.6 - 1) / (x - 1)", lambda x: (x ** mp.mpf("1.6") - 1) / (x - 1), lambda x: (1 - x) / x**1.6,
+    Fit("srgb_decode", "(x^1.6 - 1) / (x - 1)", lambda x: (x ** mp.mpf("1.6") - 1) / (x - 1),
+        lambda x: (1 - x) / x**1.6,
         0.548, 1, (6, 0)),
     Fit("srgb_encode", "x^(4 / 2.4)", lambda x: x ** (mp.mpf(5) / 3), lambda x: mp.mpf(1), 0.236, 1, (7, 0)),
     Fit("gamma", "(1 / gamma(1 + x) - 1) / x", lambda t: (mp.rgamma(1 + t) - 1) / t, lambda t: t * mp.gamma(1 + t),
@@ -114,7 +115,7 @@ def main() -> None:
             if fit.terms[kind]:
                 coefficients, error = solve(fit, kind)
                 digits = [c.hex().split("p") for c in coefficients]
-                text = ", ".join(f"{mantissa.rstrip('0').rstrip('.')}p{exponent}{suffix}" for mantissa, exponent in digits)
+                text = ", ".join(f"{mantissa.rstrip('0').rstrip('.')}p{power}{suffix}" for mantissa, power in digits)
                 print(f"inline {type_name} {fit.name}_polynomial({type_name} x) {{  "
                       f"// On {fit.interval(kind)}, within 2^{error:.1f}.\n  return horner(x, {text});\n}}")
     print("\n}  // namespace heddle::builtins")

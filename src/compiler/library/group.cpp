@@ -41,7 +41,7 @@ Value* as_ballot(Body& b, Value* mask) {
 }
 
 Value* ballot_argument(Body& b, Value* within) { return b.CreateAnd(b.lane(b.argument(0), 0), within); }
-Value* whole_ballot(Body& b) { return ballot_argument(b, first_lanes(b, sub_group_size(b))); }
+Value* whole_ballot(Body& b) { return ballot_argument(b, first_lanes(b, max_size(b))); }
 Value* count_bits(Body& b, Value* mask) { return b.intrinsic(Intrinsic::ctpop, {mask}); }
 
 Value* bit_extract(Body& b, Value* index) {

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kHeaderWords = 5;
 constexpr size_t kMaxBytes = size_t{256} << 20;
 constexpr uint32_t kMaxIds = 1 << 22;
+constexpr size_t kMostListedVariables = 1024;
+constexpr uint32_t kVersion14 = 0x10400;
 constexpr spv_target_env kEnvironment = SPV_ENV_UNIVERSAL_1_6;
 
 Error invalid(const llvm::Twine& reason) { return failure("invalid SPIR-V: " + reason); }
@@ -84,13 +86,24 @@ Instruction Binary::as_validated(const Instruction& in) const {
 
 Error Binary::validate() const {
   std::vector<uint32_t> words(words_.begin(), words_.begin() + kHeaderWords);
+  // llvm-spirv leaves variables out of an entry point's interface, which a kernel does not need. So all are listed.
+  std::vector<Id> variables;
+  for (const Instruction& in : instructions_)
+    if (in.opcode == spv::OpVariable &&
+        (words_[1] >= kVersion14 ? in[0] != spv::StorageClassFunction : in[0] == spv::StorageClassInput))
+      variables.push_back(in.result);
   for (const Instruction& original : instructions_) {
     const Instruction instruction = as_validated(original);
     const size_t start = words.size();
     words.push_back(instruction.opcode);
     for (const Id id : {instruction.type, instruction.result})
       if (id != 0) words.push_back(id);
-    llvm::append_range(words, instruction.operands);
+    if (instruction.opcode == spv::OpEntryPoint && variables.size() <= kMostListedVariables) {
+      llvm::append_range(words, instruction.operands.take_front(3 + literal_string(instruction.from(2)).size() / 4));
+      llvm::append_range(words, variables);
+    } else {
+      llvm::append_range(words, instruction.operands);
+    }
     words[start] |= (words.size() - start) << spv::WordCountShift;
   }
   spvtools::SpirvTools tools(kEnvironment);

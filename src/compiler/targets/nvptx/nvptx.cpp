@@ -7,6 +7,7 @@
 #include "compiler/frontend/kernel_info.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/targets/machine.h"
+#include "compiler/targets/nvptx/atomics.h"
 #include "compiler/targets/nvptx/interleave.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"

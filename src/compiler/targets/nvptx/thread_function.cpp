@@ -335,24 +335,4 @@ Function& make_entry(const PreparedKernel& kernel, Function& thread, uint32_t wi
   return *entry;
 }
 
-void lower_atomics(Function& function) {
-  LLVMContext& context = function.getContext();
-  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    std::optional<SyncScope::ID> scope = getAtomicSyncScopeID(&instruction);
-    if (!scope) continue;
-    if (scope == context.getOrInsertSyncScopeID("workgroup"))
-      setAtomicSyncScopeID(&instruction, *(scope = context.getOrInsertSyncScopeID("block")));
-    auto* update = dyn_cast<AtomicRMWInst>(&instruction);
-    if (!update) continue;
-    const AtomicOrdering order = update->getOrdering();
-    update->setOrdering(AtomicOrdering::Monotonic);
-    IRBuilder<> builder(update);
-    if (isReleaseOrStronger(order))
-      builder.CreateFence(order == AtomicOrdering::SequentiallyConsistent ? order : AtomicOrdering::AcquireRelease,
-                          *scope);
-    builder.SetInsertPoint(update->getNextNode());
-    if (isAcquireOrStronger(order)) builder.CreateFence(AtomicOrdering::AcquireRelease, *scope);
-  }
-}
-
 }  // namespace heddle::compiler::nvptx

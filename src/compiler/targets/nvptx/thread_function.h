@@ -22,7 +22,4 @@ llvm::Function* make_item_function(const PreparedKernel& kernel, uint32_t width,
 /// The PTX kernel, with `thread` inlined. That takes an item function's parameters, and ignores the last.
 llvm::Function& make_entry(const PreparedKernel& kernel, llvm::Function& thread, uint32_t width);
 
-/// Renames scopes for the back end, and spells out as fences the orders that it would drop.
-void lower_atomics(llvm::Function& function);
-
 }  // namespace heddle::compiler::nvptx

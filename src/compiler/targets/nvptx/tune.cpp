@@ -51,7 +51,8 @@ bool indexes_private_array(const Loop& loop) {
 SetVector<const Value*> individual_values(const Function& function) {
   SetVector<const Value*> values;
   for (const Instruction& instruction : instructions(function))
-    if (const auto primitive = called_primitive(instruction); primitive == Primitive::GlobalId || primitive == Primitive::LocalId)
+    if (const auto primitive = called_primitive(instruction);
+        primitive == Primitive::GlobalId || primitive == Primitive::LocalId)
       values.insert(&instruction);
   for (size_t next = 0; next < values.size(); ++next) values.insert_range(values[next]->users());
   return values;
@@ -151,14 +152,15 @@ void unroll_loops(Function& function, Optimiser& optimiser) {
     return trips * size_of(loop) <= most ? trips : 0;
   };
   for (int depth = 0; depth < 3 && unroll_inner(function, optimiser, fully);) ++depth;
-  unroll_inner(function, optimiser, [individual = individual_values(function)](Loop& loop, ScalarEvolution& evolution) -> unsigned {
-    if (loop.getNumBlocks() > 1 || size_of(loop) > kPartialUnrollInstructions) return 0;
-    if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop)) return kPartialUnrollCount;
-    // A warp would run the longest main part and then the longest remainder.
-    if (individual.contains(loop.getHeader()->getTerminator())) return 0;
-    prefer_epilogue(loop);
-    return kPartialUnrollCount;
-  });
+  unroll_inner(function, optimiser,
+               [individual = individual_values(function)](Loop& loop, ScalarEvolution& evolution) -> unsigned {
+                 if (loop.getNumBlocks() > 1 || size_of(loop) > kPartialUnrollInstructions) return 0;
+                 if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop)) return kPartialUnrollCount;
+                 // A warp would run the longest main part and then the longest remainder.
+                 if (individual.contains(loop.getHeader()->getTerminator())) return 0;
+                 prefer_epilogue(loop);
+                 return kPartialUnrollCount;
+               });
 }
 
 }  // namespace heddle::compiler::nvptx
