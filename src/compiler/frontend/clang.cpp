@@ -6,6 +6,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
 
 #include "compiler/frontend/source_files.h"
 #include "compiler/passes/retype.h"
@@ -15,7 +16,8 @@ namespace heddle::compiler {
 namespace {
 
 constexpr size_t kMostSourceBytes = size_t{256} << 20;
-constexpr uint64_t kMostMacroExpansions = 30'000'000;
+constexpr uint64_t kMostMacroExpansions = 10'000'000;
+constexpr unsigned kDeepestScope = 10'000;  // Each `else if` opens two. Clang's time grows with the square of this.
 
 class MacroWatcher : public clang::PPCallbacks {
  public:
@@ -45,6 +47,11 @@ class EmitAction : public clang::EmitLLVMOnlyAction {
  protected:
   bool BeginSourceFileAction(clang::CompilerInstance& instance) override {
     instance.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
+    instance.getPreprocessor().setTokenWatcher([&instance](const clang::Token& /*token*/) {
+      const clang::Scope* scope = instance.hasSema() ? instance.getSema().getCurScope() : nullptr;
+      if (scope && scope->getDepth() > kDeepestScope)
+        llvm::reportFatalUsageError("statements are nested more than " + llvm::Twine(kDeepestScope / 2) + " deep");
+    });
     return EmitLLVMOnlyAction::BeginSourceFileAction(instance);
   }
 

@@ -10,6 +10,8 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
+constexpr double kSchedulerWindow = 100;  // Instructions.
+
 struct Cost {
   double cycles, latency;
 };
@@ -114,6 +116,10 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes)
   }
   for (const auto& [value, depth] : chains(code, shapes, loop ? loop->getHeader() : nullptr))
     work.latency = std::max(work.latency, depth);
+  // The CPU overlaps iterations only as far as its scheduler sees.
+  if (const double unseen = 1 - kSchedulerWindow / static_cast<double>(code.size()); loop && unseen > 0)
+    for (const auto& [value, depth] : chains(code, shapes, nullptr))
+      work.latency = std::max(work.latency, unseen * depth);
   work.serial_cycles = std::max(work.serial_cycles, loop ? work.latency : 0);
   for (const Instruction& instruction : instructions(tree.function())) {
     work.size += is_vector_work(instruction, shapes);

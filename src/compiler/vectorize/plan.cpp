@@ -7,9 +7,10 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
-constexpr unsigned kMostLanes = 64;         // A mask must fit an i64.
-constexpr unsigned kMostParts = 8;          // Enough chains to fill two pipelined units.
-constexpr unsigned kSizeBudget = 900;       // Vector instructions, past which more parts only slow the build.
+constexpr unsigned kMostLanes = 64;    // A mask must fit an i64.
+constexpr unsigned kMostParts = 8;     // Enough chains to fill two pipelined units.
+constexpr unsigned kSizeBudget = 900;  // Vector instructions, past which more parts only slow the build.
+constexpr unsigned kLatencyBudget = 5000;
 constexpr unsigned kTooLargeToCopy = 3000;  // Instructions, past which one masked version must serve all blocks.
 
 constexpr unsigned kScatteredSize = 16;  // Instructions that one access becomes if it goes lane by lane.
@@ -127,7 +128,9 @@ class Planner {
   unsigned parts_allowed(const Workload& work) const {
     unsigned parts = work.diverges ? kMostParts / 2 : kMostParts;
     while (parts > 2 && parts * (work.registers + (work.diverges ? 2 : 0)) > 2 * settings_.unit.registers) parts /= 2;
-    while (parts > 1 && parts * (work.size + kScatteredSize * work.scattered) > kSizeBudget) parts /= 2;
+    // A loop that waits on one chain, as a hash does, gains nearly in proportion to the vectors.
+    const unsigned budget = work.is_loop && work.latency > work.cycles ? kLatencyBudget : kSizeBudget;
+    while (parts > 1 && parts * (work.size + kScatteredSize * work.scattered) > budget) parts /= 2;
     return parts;
   }
 

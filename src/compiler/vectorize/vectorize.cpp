@@ -112,9 +112,10 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
     optimiser.run(*entry, "sroa<modify-cfg>,simplifycfg");
     return entry;
   }
-  optimiser.run(*entry,
-                "simplifycfg,sroa<modify-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>,jump-threading,"
-                "simplifycfg,loop-mssa(licm),early-cse,sink");
+  optimiser.run(
+      *entry,
+      "simplifycfg,sroa<modify-cfg>,adce,early-cse,reassociate,instcombine<no-verify-fixpoint>,jump-threading,"
+      "simplifycfg,loop-mssa(licm),early-cse,sink");
   if (!unit.has_mask_registers && !settings.scalar) {
     carry_masks_wide(*entry);
     optimiser.run(*entry, "adce");

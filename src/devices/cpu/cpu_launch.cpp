@@ -117,7 +117,7 @@ void run_kernel(const KernelLaunch& launch, const char* block, Device& device, D
   if (launch.kernel.uses_printf)
     description.printf_buffer = output.emplace(device.properties().printf_buffer).address();
   try {
-    Groups(launch, description, block).run(device.properties().compute_units);
+    Groups(launch, description, block).run(checker ? checker->threads() : device.properties().compute_units);
   } catch (const Error&) {
     if (output) output->print();
     throw;

@@ -7,6 +7,7 @@
 
 #include "devices/cpu/check_reports.h"
 #include "runtime/host_memory.h"
+#include "runtime/thread_pool.h"
 
 namespace heddle::cpu {
 namespace {
@@ -49,6 +50,11 @@ LaunchChecker::LaunchChecker(const KernelLaunch& launch, const protocol::CheckTa
   description.check_state = state_.data();
 }
 
+uint32_t LaunchChecker::threads() const {
+  constexpr uint64_t kSmallLaunch = 4096;
+  return launch_.range.items() <= kSmallLaunch ? 1 : launch_.executable->device().properties().compute_units;
+}
+
 void LaunchChecker::describe_buffer(const KernelLaunch::Binding& binding) {
   uint64_t address = 0;
   std::memcpy(&address, block_ + launch_.kernel.arguments[binding.index].offset, sizeof address);
@@ -80,8 +86,14 @@ void LaunchChecker::add_shadows(const KernelLaunch::Binding& binding) {
   void* memory = mmap(nullptr, 2 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(memory != MAP_FAILED, CL_OUT_OF_HOST_MEMORY, "no room for {} bytes of shadow memory", 2 * bytes);
   shadows_.emplace_back(memory, Unmap{2 * bytes});
-  // A launch that is small for its buffer touches few pages.
-  if (launch_.range.items() * 1024 >= bytes) advise_huge_pages(memory, 2 * bytes);
+  // A launch that is small for its buffer touches few pages. Otherwise fault them in now: a thread that stalls between
+  // reading a cell and writing it can miss a race.
+  if (launch_.range.items() * 1024 >= bytes) {
+    advise_huge_pages(memory, 2 * bytes);
+    ThreadPool::get().parallel_for(2 * bytes / 4096, threads(), [&](uint64_t first, uint64_t end) {
+      for (uint64_t page = first; page < end; ++page) static_cast<volatile char*>(memory)[page * 4096] = 0;
+    });
+  }
   for (const KernelLaunch::Binding& other : launch_.bindings) {
     if (!overlaps(other)) continue;
     CheckedArgument& argument = arguments()[other.index];

@@ -17,6 +17,9 @@ class LaunchChecker {
   /// Prints what was found.
   ~LaunchChecker();
 
+  /// A small launch runs on one thread, so that its reports are the same every time.
+  uint32_t threads() const;
+
   /// A site's first report.
   struct Finding {
     std::atomic<uint64_t> count{0};
