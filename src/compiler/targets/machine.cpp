@@ -34,6 +34,8 @@ VectorUnit x86_unit(const MCSubtargetInfo& cpu) {
 
 Expected<CpuMachine> cpu_machine(StringRef name) {
   register_cpu_targets();
+  // For tests: plan as for AVX-512, and let the back end split the vectors for the CPU at hand.
+  const bool as_if_wide = name.consume_back("-wide");
   Triple triple("x86_64-unknown-linux-gnu");
   std::string cpu = name.str();
   SubtargetFeatures features;
@@ -61,6 +63,7 @@ Expected<CpuMachine> cpu_machine(StringRef name) {
   result.machine.reset(target->createTargetMachine(triple, cpu, features.getString(), {}, Reloc::PIC_));
   const MCSubtargetInfo& subtarget = *result.machine->getMCSubtargetInfo();
   result.unit = triple.isX86() ? x86_unit(subtarget) : VectorUnit{4, 32};
+  if (as_if_wide) result.unit = {16, 32, true, true, true, true, result.unit.has_streaming_stores};
   result.traits.machine = result.machine.get();
   result.traits.family = triple.isX86() ? BuiltinOptions::Machine::X86 : BuiltinOptions::Machine::AArch64;
   result.traits.has_fma = !triple.isX86() || subtarget.checkFeatures("+fma");

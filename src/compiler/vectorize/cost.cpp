@@ -16,7 +16,15 @@ struct Cost {
   double cycles, latency;
 };
 
+/// The registers that one part of a value takes.
+unsigned registers_of(const Value& value, const ShapeAnalysis& shapes, unsigned register_lanes) {
+  const Type* type = isa<StoreInst>(value) ? cast<StoreInst>(value).getValueOperand()->getType() : value.getType();
+  const uint64_t bits = type->getPrimitiveSizeInBits() * shapes.mapping().block.lanes;
+  return std::max<uint64_t>(1, bits / 32 / register_lanes);
+}
+
 bool is_scattered(const Instruction& instruction, const ShapeAnalysis& shapes) {
+  if (shapes.mapping().block.lanes == 1) return false;
   if (instruction.isAtomic() || (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))) return true;
   const Value* pointer = getLoadStorePointerOperand(&instruction);
   return pointer && (shapes[pointer].kind == Shape::Varying || std::abs(shapes[pointer].stride) > 32);
@@ -24,16 +32,16 @@ bool is_scattered(const Instruction& instruction, const ShapeAnalysis& shapes) {
 
 Cost cost_of(const Instruction& instruction, const ShapeAnalysis& shapes) {
   if (isa<PHINode, FreezeInst, BitCastInst, GetElementPtrInst>(instruction)) return {0, 0};
-  const double registers = instruction.getType()->getScalarSizeInBits() > 32 ? 2 : 1;
+
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
   if (is_scattered(instruction, shapes)) return {10, 16};
-  if (isa<LoadInst, StoreInst>(instruction)) return {0.5 * registers, 0};
+  if (isa<LoadInst, StoreInst>(instruction)) return {0.5, 0};
   if (instruction.isIntDivRem()) return {isa<Constant>(instruction.getOperand(1)) ? 3.0 : 12.0, 20};
   if (instruction.getOpcode() == Instruction::FDiv || (call && call->getIntrinsicID() == Intrinsic::sqrt))
-    return {4 * registers, 12};
+    return {4, 12};
   if (isa<FPMathOperator, SIToFPInst, FPToSIInst>(instruction) || instruction.getOpcode() == Instruction::Mul)
-    return {0.4 * registers, isa<SelectInst>(instruction) ? 2.0 : 4.0};
-  return call ? Cost{0.8 * registers, 2} : Cost{0.3 * registers, 1};
+    return {0.4, isa<SelectInst>(instruction) ? 2.0 : 4.0};
+  return call ? Cost{0.8, 2} : Cost{0.3, 1};
 }
 
 bool is_vector_work(const Instruction& instruction, const ShapeAnalysis& shapes) {
@@ -64,21 +72,21 @@ SmallVector<const Instruction*> hot_code(const ControlTree& tree, const Loop* lo
   return code;
 }
 
-unsigned peak_registers(ArrayRef<const Instruction*> code, const ShapeAnalysis& shapes) {
+unsigned peak_registers(ArrayRef<const Instruction*> code, const ShapeAnalysis& shapes, unsigned register_lanes) {
   SmallPtrSet<const Value*, 32> live;
-  size_t peak = 0;
+  unsigned now = 0, peak = 0;
   const auto use = [&](const Value* value) {
-    if (shapes[value].kind == Shape::Varying && !value->getType()->isPointerTy()) live.insert(value);
+    if (shapes[value].kind == Shape::Varying && !value->getType()->isPointerTy() && live.insert(value).second)
+      now += registers_of(*value, shapes, register_lanes);
   };
-  for (const Instruction* instruction : code)
-    if (isa<PHINode>(instruction) && instruction->getParent() == code.front()->getParent())
-      for_each(instruction->operands(), use);
-  // What was added for the way in is never defined here.
-  live.remove_if([&](const Value* value) { return !is_contained(code, value); });
+  const BasicBlock* header = code.front()->getParent();
+  for (const PHINode& phi : header->phis())
+    for (const auto [value, from] : zip(phi.incoming_values(), phi.blocks()))
+      if (is_contained(code, from->getTerminator())) use(value);
   for (const Instruction* instruction : reverse(code)) {
-    live.erase(instruction);
+    if (live.erase(instruction)) now -= registers_of(*instruction, shapes, register_lanes);
     if (!isa<PHINode>(instruction)) for_each(instruction->operands(), use);
-    peak = std::max<size_t>(peak, live.size());
+    peak = std::max(peak, now);
   }
   return peak;
 }
@@ -100,17 +108,18 @@ DenseMap<const Value*, double> chains(ArrayRef<const Instruction*> code, const S
 
 }  // namespace
 
-Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes) {
+Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes, unsigned register_lanes) {
   const Loop* loop = hottest_loop(tree, shapes);
   const auto code = hot_code(tree, loop);
   Workload work{.is_loop = loop != nullptr,
                 .diverges = loop && shapes.loop_diverges(loop),
-                .registers = peak_registers(code, shapes)};
+                .registers = peak_registers(code, shapes, register_lanes)};
   for (const Instruction* instruction : code) {
     if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
       work.serial_cycles += instruction->isAtomic() ? 20 : 0.4;
     if (is_vector_work(*instruction, shapes))
-      work.cycles += cost_of(*instruction, shapes).cycles;
+      work.cycles += cost_of(*instruction, shapes).cycles *
+                     (is_scattered(*instruction, shapes) ? 1 : registers_of(*instruction, shapes, register_lanes));
     else if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
       work.scalar_cycles += 0.3;
   }

@@ -16,7 +16,8 @@ struct Workload {
   unsigned scattered = 0;    ///< Of them, accesses that go lane by lane.
 };
 
-Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes);
+/// A register holds `register_lanes` words.
+Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes, unsigned register_lanes);
 
 /// Whether rows of a block would share vector loads in that code.
 bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes);

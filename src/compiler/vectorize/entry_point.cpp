@@ -242,7 +242,8 @@ class EntryBuilder {
     const auto emit = [&](const ShapeAnalysis& shapes, const std::array<Value*, 3>& at, bool counted) {
       Remarks& remarks = !plan.whole || &shapes == plan.whole.get() ? remarks_ : unreported;
       widen(builder_, {*plan.tree, shapes, aliases, settings_.unit, launch_.small_buffers, remarks},
-            parameters_at(at, plan.linear), counted ? builder_.CreateSub(extents[0], at[0]) : nullptr);
+            parameters_at(at, plan.linear),
+            counted && shapes.mapping().block.width() > 1 ? builder_.CreateSub(extents[0], at[0]) : nullptr);
     };
     if (!plan.whole) return emit(*plan.partial, ids, true);
     if (!plan.partial) return emit(*plan.whole, ids, false);

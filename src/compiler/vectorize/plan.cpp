@@ -72,6 +72,8 @@ class Planner {
       structure();
       if (const char* reason = reason_not_to_widen())
         remarks_.add(Twine("width 1: ") + reason);
+      else if (settings_.own_vectors)
+        choose_interleaving();
       else
         choose_blocks();
     }
@@ -127,7 +129,9 @@ class Planner {
   /// The most vectors at once that the registers and the build time allow. Two are worth some spills.
   unsigned parts_allowed(const Workload& work) const {
     unsigned parts = work.diverges ? kMostParts / 2 : kMostParts;
-    while (parts > 2 && parts * (work.registers + (work.diverges ? 2 : 0)) > 2 * settings_.unit.registers) parts /= 2;
+    // A spill costs most in a tight loop, where it lengthens the very chain that the vectors are to hide.
+    const unsigned room = settings_.unit.registers * (work.is_loop && !work.diverges ? 3 : 4) / 2;
+    while (parts > 2 && parts * (work.registers + (work.diverges ? 2 : 0)) > room) parts /= 2;
     // A loop that waits on one chain, as a hash does, gains nearly in proportion to the vectors.
     const unsigned budget = work.is_loop && work.latency > work.cycles ? kLatencyBudget : kSizeBudget;
     while (parts > 1 && parts * (work.size + kScatteredSize * work.scattered) > budget) parts /= 2;
@@ -147,7 +151,7 @@ class Planner {
   Block grow(Block block, unsigned parts, unsigned most) const {
     // With an unknown size, a long block could miss every group.
     const bool long_rows = launch_.row_multiple >= 32 || settings_.free_groups;
-    uint64_t widest = extent_.size[0] ? bit_floor(extent_.size[0]) : long_rows ? kMostLanes : 2 * block.lanes;
+    uint64_t widest = extent_.size[0] ? bit_floor(extent_.size[0]) : long_rows ? kMostLanes : 2 * settings_.unit.lanes;
     if (extent_.size[0] && extent_.row_multiple >= block.lanes) widest = extent_.row_multiple;
     const unsigned columns = std::clamp<uint64_t>(std::min<uint64_t>(widest, kMostLanes) / block.lanes, 1, most);
     block.columns = std::min(columns, parts);
@@ -165,6 +169,25 @@ class Planner {
     return block;
   }
 
+  void adopt(const Block& wide, const Block& narrow, const Workload& work) {
+    plan_.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0};
+    const bool too_large = work.size > kTooLargeToCopy;
+    const bool never_whole = extent_.size[0] != 0 && extent_.size[0] < wide.width();
+    if (!never_whole && !(too_large && plan_.ragged[0])) plan_.whole = analyse(wide, !too_large);
+    if (!plan_.whole || plan_.ragged[0] || plan_.ragged[1] || !plan_.whole->assumptions().empty())
+      plan_.partial = analyse(narrow, false);
+  }
+
+  void choose_interleaving() {
+    const Workload work = estimate_workload(*plan_.tree, *analyse({1, 2}, true), settings_.unit.lanes);
+    const bool waits = launch_.width != 0 || (work.is_loop && !work.diverges && work.latency > work.cycles);
+    const unsigned parts = waits ? std::min(parts_wanted(work), parts_allowed(work)) : 1;
+    const Block block = grow({}, parts, parts);
+    if (block.size() > 1) adopt(block, {}, work);
+    remarks_.add("width " + Twine(block.size()) + ": its own vector types fill the registers" +
+                 (block.size() > 1 ? ", and several work-items hide their latency" : ""));
+  }
+
   void choose_blocks() {
     const unsigned forced = bit_floor(std::min(launch_.width, kMostLanes));
     Block narrow{settings_.unit.lanes};
@@ -174,7 +197,7 @@ class Planner {
       narrow.lanes = std::min<uint64_t>(narrow.lanes, bit_ceil(extent_.size[0]));
     Block wide = narrow;
     auto shapes = analyse(narrow, true);
-    const Workload work = estimate_workload(*plan_.tree, *shapes);
+    const Workload work = estimate_workload(*plan_.tree, *shapes, settings_.unit.lanes);
     const bool free_to_choose = !forced && !settings_.sub_group_size;
     if (free_to_choose && work.diverges && kIdleLanes * work.cycles / narrow.lanes > work.serial_cycles)
       return remarks_.add("width 1: its loop is mostly gathers, and work-items leave it at different times");
@@ -191,13 +214,7 @@ class Planner {
     else
       wide = grow(narrow, std::min(parts_wanted(work), parts_allowed(work)), parts_allowed(work));
 
-    plan_.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0};
-    const bool too_large = work.size > kTooLargeToCopy;
-    const bool never_whole = extent_.size[0] != 0 && extent_.size[0] < wide.width();
-    if (!never_whole && !(too_large && plan_.ragged[0])) plan_.whole = analyse(wide, !too_large);
-    if (!plan_.whole || plan_.ragged[0] || plan_.ragged[1] || !plan_.whole->assumptions().empty())
-      plan_.partial = analyse(narrow, false);
-
+    adopt(wide, narrow, work);
     remarks_.add("width " + Twine(wide.size()) + ": " + Twine(wide.columns * wide.rows) + " x " + Twine(wide.lanes) +
                  " lanes" + (wide.rows > 1 ? ", over " + Twine(wide.rows) + " rows" : Twine()) + ", " +
                  (settings_.sub_group_size   ? "which is one sub-group"

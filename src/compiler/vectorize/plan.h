@@ -12,6 +12,7 @@ struct PlanSettings {
   protocol::LaunchClass launch;
   VectorUnit unit;
   bool scalar = false;          ///< Run one work-item at a time.
+  bool own_vectors = false;     ///< Keep the kernel's vector types, and only interleave work-items.
   unsigned sub_group_size = 0;  ///< If the kernel exchanges values within sub-groups.
   bool free_groups = false;     ///< The runtime chooses the groups, and makes their rows long.
 };

@@ -27,7 +27,7 @@ Shape sum(const Shape& a, const Shape& b) {
 
 /// If the lanes differ only in their low bits, with no carry out of them, a mask of those bits.
 std::optional<uint64_t> lane_bits(const Shape& shape, unsigned width) {
-  if (!shape.is_exact() || shape.stride <= 0 || shape.stride > kLargestTestedStride) return std::nullopt;
+  if (!shape.is_exact() || shape.stride <= 0 || width == 1 || shape.stride > kLargestTestedStride) return std::nullopt;
   const unsigned count = bit_width(static_cast<uint64_t>(shape.stride) * (width - 1));
   return count <= shape.zeros ? std::optional(maskTrailingOnes<uint64_t>(count)) : std::nullopt;
 }

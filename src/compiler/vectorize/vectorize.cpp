@@ -16,6 +16,9 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
+/// No vector has this width. For tests, it asks for the treatment of a kernel that has wide vectors of its own.
+constexpr uint32_t kInterleavedWidth = 3;
+
 bool exchanges_in_sub_groups(const Instruction& instruction) {
   const auto primitive = called_primitive(instruction);
   return primitive >= Primitive::SubGroupBallot && primitive <= Primitive::SubGroupBarrier;
@@ -31,8 +34,9 @@ PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& uni
     reason = "the program was built with -cl-opt-disable";
   else if (kernel.launch.width == 1)
     reason = "as asked";
-  else if (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes))
-    reason = "its own vector types already fill the registers";
+  else
+    settings.own_vectors = kernel.launch.width == kInterleavedWidth ||
+                           (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes));
   settings.scalar = reason != nullptr;
   if (reason) remarks.add(Twine("width 1: ") + reason);
   return settings;
@@ -80,7 +84,8 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
                                      Remarks& remarks, protocol::KernelCode& code) {
   const PlanSettings settings = choose_settings(kernel, unit, remarks);
   const bool optimise = kernel.options.optimise;
-  if (!settings.scalar) {
+  const bool in_lanes = !settings.scalar && !settings.own_vectors;
+  if (in_lanes) {
     split_vectors(*kernel.function, optimiser);
     tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
   }
@@ -90,7 +95,7 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
   Function* item_function = make_item_function(kernel, frame);
   if (optimise)
     optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
-  place_private_memory(*item_function, !settings.scalar, frame);
+  place_private_memory(*item_function, in_lanes, frame);
   const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
 
   if (kernel.launch.streaming && unit.has_streaming_stores) mark_streaming_stores(*item_function);
@@ -116,7 +121,7 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
       *entry,
       "simplifycfg,sroa<modify-cfg>,adce,early-cse,reassociate,instcombine<no-verify-fixpoint>,jump-threading,"
       "simplifycfg,loop-mssa(licm),early-cse,sink");
-  if (!unit.has_mask_registers && !settings.scalar) {
+  if (!unit.has_mask_registers && in_lanes) {
     carry_masks_wide(*entry);
     optimiser.run(*entry, "adce");
   }

@@ -34,6 +34,7 @@ Value* assemble(IRBuilderBase& builder, Type* type, function_ref<Value*(unsigned
 }  // namespace
 
 Type* wide_type(Type* type, unsigned lanes) {
+  if (lanes == 1) return type;
   if (is_scalar(type)) return FixedVectorType::get(type, lanes);
   SmallVector<Type*> members = members_of(type);
   for (Type*& each : members) each = wide_type(each, lanes);
@@ -78,6 +79,7 @@ Value* WideValues::lane(Value* value, unsigned part, unsigned index) {
 }
 
 Value* WideValues::splat(Value* scalar) {
+  if (block.lanes == 1) return scalar;
   if (is_scalar(scalar->getType())) return builder.CreateVectorSplat(block.lanes, scalar);
   return assemble(builder, wide_type(scalar->getType(), block.lanes),
                   [&](unsigned i, Type*) { return splat(member(builder, scalar, i)); });
@@ -93,7 +95,7 @@ Constant* WideValues::sequence(Type* type, int64_t first, int64_t step) const {
   SmallVector<Constant*> lanes;
   for (uint64_t i = 0; i < block.lanes; ++i)
     lanes.push_back(ConstantInt::get(type, APInt(64, first + i * step).trunc(type->getIntegerBitWidth())));
-  return ConstantVector::get(lanes);
+  return block.lanes == 1 ? lanes.front() : ConstantVector::get(lanes);
 }
 
 Value* WideValues::extract(Value* wide, Type* type, unsigned index) {
@@ -110,7 +112,7 @@ Value* WideValues::insert(Value* wide, Value* scalar, unsigned index) {
 }
 
 Value* WideValues::blend(Value* condition, Value* yes, Value* no) {
-  if (yes->getType()->isVectorTy()) return builder.CreateSelect(condition, yes, no);
+  if (block.lanes == 1 || yes->getType()->isVectorTy()) return builder.CreateSelect(condition, yes, no);
   return assemble(builder, yes->getType(), [&](unsigned i, Type*) {
     return blend(condition, builder.CreateExtractValue(yes, i), builder.CreateExtractValue(no, i));
   });

@@ -49,7 +49,7 @@ class ControlWidener {
     Variables lanes;
   };
 
-  Type* mask_type() { return FixedVectorType::get(builder_.getInt1Ty(), block_.lanes); }
+  Type* mask_type() { return wide_type(builder_.getInt1Ty(), block_.lanes); }
   Value* load(AllocaInst* variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
   Value* part_of(const Mask& mask, unsigned part) {
     return mask.empty() ? Constant::getAllOnesValue(mask_type()) : mask[part % block_.columns];
@@ -94,7 +94,8 @@ class ControlWidener {
   }
 
   void emit_instructions(BasicBlock* block, const Mask& mask) {
-    const std::vector<AccessRun> runs = find_access_runs(*block, shapes_, context_.aliases);
+    const std::vector<AccessRun> runs =
+        block_.lanes > 1 ? find_access_runs(*block, shapes_, context_.aliases) : std::vector<AccessRun>();
     DenseMap<Instruction*, const AccessRun*> run_of;
     for (const AccessRun& run : runs)
       for (Instruction* member : run.members) run_of[member] = &run;
@@ -107,7 +108,7 @@ class ControlWidener {
         for (AllocaInst* variable : phis_[phi].vectors) values_.add_vector(phi, load(variable));
       } else if (const AccessRun* run = run_of.lookup(&instruction)) {
         if (run->leader == &instruction) widen_accesses(values_, *run, mask);
-      } else if (element_size(instruction) != 0 && !all_of(instruction.operands(), is_uniform)) {
+      } else if (block_.lanes > 1 && element_size(instruction) != 0 && !all_of(instruction.operands(), is_uniform)) {
         widen_accesses(values_, {{&instruction}, &instruction}, mask);
       } else if (!instruction.isTerminator()) {
         widen_instruction(values_, instruction, mask);

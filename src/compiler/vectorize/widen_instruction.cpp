@@ -217,6 +217,7 @@ void widen_instruction(WideValues& values, Instruction& instruction, const Mask&
   const Shape shape = values.shapes[&instruction];
   if (shape.kind == Shape::Strided) emit_scalars(values, instruction);
   if (shape.is_exact()) return;
+  if (values.block.lanes == 1) return interleave_instruction(values, instruction, mask);
   auto* update = dyn_cast<AtomicRMWInst>(&instruction);
   if (update ? !combine_atomic(values, *update, mask) : !emit_vectors(values, instruction, mask))
     run_lane_by_lane(values, instruction, mask);

@@ -13,6 +13,7 @@ using Values = llvm::SmallVector<llvm::Value*, 4>;
 using Mask = Values;
 
 /// The vector type that holds `type` for each lane. An aggregate or a vector becomes a struct of them.
+/// For one lane it is `type` itself.
 llvm::Type* wide_type(llvm::Type* type, unsigned lanes);
 
 /// What each value of the item function has become.
@@ -64,6 +65,9 @@ void widen_instruction(WideValues& values, llvm::Instruction& instruction, const
 
 /// Plain loads or stores, at the run's leader.
 void widen_accesses(WideValues& values, const AccessRun& run, const Mask& mask);
+
+/// Any varying instruction but a phi or a terminator, in a block with one lane to a part.
+void interleave_instruction(WideValues& values, llvm::Instruction& instruction, const Mask& mask);
 
 /// Runs the instruction once for each lane that is on. Works for anything.
 void run_lane_by_lane(WideValues& values, llvm::Instruction& instruction, const Mask& mask);
