@@ -71,17 +71,18 @@ const Row* find_row(const Row (&table)[N], cl_uint name) {
   return row == std::end(table) ? nullptr : row;
 }
 
-/// Formats whose channels share one word. They are valid, but no device has them.
-uint32_t packed_size(cl_image_format format) {
-  const bool rgb = format.image_channel_order == CL_RGB || format.image_channel_order == CL_RGBx;
-  switch (format.image_channel_data_type) {
-  case CL_UNORM_SHORT_565:
-  case CL_UNORM_SHORT_555: return rgb ? 2 : 0;
-  case CL_UNORM_INT_101010: return rgb ? 4 : 0;
-  case CL_UNORM_INT_101010_2: return format.image_channel_order == CL_RGBA ? 4 : 0;
-  default: return 0;
-  }
-}
+/// A format whose channels share one word.
+struct PackedType {
+  cl_channel_type name;
+  cl_channel_order order;
+  uint32_t bytes;
+  std::array<uint8_t, 4> bits;  ///< Of red, green, blue and alpha, from the high end.
+};
+
+constexpr PackedType kPackedTypes[] = {{CL_UNORM_SHORT_565, CL_RGB, 2, {5, 6, 5, 0}},
+                                       {CL_UNORM_SHORT_555, CL_RGB, 2, {5, 5, 5, 0}},
+                                       {CL_UNORM_INT_101010, CL_RGB, 4, {10, 10, 10, 0}},
+                                       {CL_UNORM_INT_101010_2, CL_RGBA, 4, {10, 10, 10, 2}}};
 
 /// To nearest even, whatever the host's rounding mode.
 int64_t normalise(float value, double least, int64_t most) {
@@ -107,17 +108,31 @@ int64_t encode(const ChannelType& type, const char* component, bool srgb) {
   return 0;
 }
 
+uint32_t encode(const PackedType& type, const void* colour) {
+  float components[4];
+  std::memcpy(components, colour, sizeof components);
+  uint32_t word = 0;
+  for (size_t i = 0; i < 4; ++i) word = word << type.bits[i] | normalise(components[i], 0, (1 << type.bits[i]) - 1);
+  return word;
+}
+
 }  // namespace
 
 uint32_t texel_size(cl_image_format format) {
+  if (const PackedType* packed = find_row(kPackedTypes, format.image_channel_data_type)) {
+    const cl_channel_order order = format.image_channel_order == CL_RGBx ? CL_RGB : format.image_channel_order;
+    return order == packed->order ? packed->bytes : 0;
+  }
   const ChannelOrder* order = find_row(kOrders, format.image_channel_order);
   const ChannelType* type = find_row(kTypes, format.image_channel_data_type);
-  return order && type && takes(*order, *type) ? order->channels.size() * type->bytes : packed_size(format);
+  return order && type && takes(*order, *type) ? order->channels.size() * type->bytes : 0;
 }
 
 bool is_supported(cl_image_format format, cl_mem_object_type type) {
+  if (const PackedType* packed = find_row(kPackedTypes, format.image_channel_data_type))
+    return format.image_channel_order == packed->order;
   const ChannelOrder* order = find_row(kOrders, format.image_channel_order);
-  if (!order || !order->supported || texel_size(format) == 0 || packed_size(format) > 0) return false;
+  if (!order || !order->supported || texel_size(format) == 0) return false;
   return order->takes != Takes::Depths || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
 }
 
@@ -126,11 +141,17 @@ std::vector<cl_image_format> supported_formats(cl_mem_object_type type) {
   for (const ChannelOrder& order : kOrders)
     for (const ChannelType& channel : kTypes)
       if (is_supported({order.name, channel.name}, type)) formats.push_back({order.name, channel.name});
+  for (const PackedType& packed : kPackedTypes) formats.push_back({packed.order, packed.name});
   return formats;
 }
 
 std::array<char, 16> pack_texel(cl_image_format format, const void* colour) {
   std::array<char, 16> texel{};
+  if (const PackedType* packed = find_row(kPackedTypes, format.image_channel_data_type)) {
+    const uint32_t word = encode(*packed, colour);
+    std::memcpy(texel.data(), &word, packed->bytes);
+    return texel;
+  }
   const ChannelOrder& order = *find_row(kOrders, format.image_channel_order);
   const ChannelType& type = *find_row(kTypes, format.image_channel_data_type);
   for (size_t i = 0; i < order.channels.size(); ++i) {

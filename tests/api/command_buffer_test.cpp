@@ -6,9 +6,9 @@ namespace {
 using CommandBuffers = ApiTest;
 
 TEST_F(CommandBuffers, ReplaysWhatWasRecorded) {
-  using Launch =
-      cl_int(cl_command_buffer_khr, cl_command_queue, const cl_properties*, cl_kernel, cl_uint, const size_t*,
-             const size_t*, const size_t*, cl_uint, const cl_sync_point_khr*, cl_sync_point_khr*, void*);
+  using Launch = cl_int(cl_command_buffer_khr, cl_command_queue, const cl_properties*, cl_kernel, cl_uint,
+                        const size_t*, const size_t*, const size_t*, cl_uint, const cl_sync_point_khr*,
+                        cl_sync_point_khr*, cl_mutable_command_khr*);
   const auto record = extension<Launch>("clCommandNDRangeKernelKHR");
   const auto replay = extension<decltype(clEnqueueCommandBufferKHR)>("clEnqueueCommandBufferKHR");
   cl_command_buffer_khr commands =

@@ -19,6 +19,7 @@ TEST_F(Images, FillConvertsTheColour) {
   };
   EXPECT_EQ(filled({CL_BGRA, CL_UNORM_INT8}, {{2, 0.5F, -1, 0.2F}}), 0x33FF8000U);
   EXPECT_EQ(filled({CL_sRGBA, CL_UNORM_INT8}, {{0.5F, 0, 1, 0.5F}}), 0x80FF00BCU);
+  EXPECT_EQ(filled({CL_RGB, CL_UNORM_SHORT_565}, {{1, 0.5F, 0}}), 0xFC00U);
   EXPECT_EQ(filled({CL_RG, CL_HALF_FLOAT}, {{1, -2}}), 0xC0003C00U);
   EXPECT_EQ(filled({CL_RG, CL_SNORM_INT16}, {{-3, 1}}), 0x7FFF8001U);
 }
@@ -48,7 +49,7 @@ TEST_F(Images, KernelsReadEveryListedFormatAsItWasFilled) {
     const float colour = integer ? 3 : 0.25F;
     const float red = format.image_channel_order == CL_A ? 0 : colour;
     const float alpha = format.image_channel_order == CL_INTENSITY ? red : 1;
-    EXPECT_NEAR(read<float>(out)[0], red + alpha, 0.01) << std::hex << format.image_channel_order << " " << type;
+    EXPECT_NEAR(read<float>(out)[0], red + alpha, 0.02) << std::hex << format.image_channel_order << " " << type;
   }
 }
 

@@ -23,6 +23,21 @@ class Programs : public ApiTest {
     const size_t size = bytes.size();
     return keep(clCreateProgramWithBinary(context, 1, &device, &size, &data, nullptr, status), clReleaseProgram);
   }
+  void expect_version_1_runs() {
+    struct {
+      cl_char tag = 'n';
+      cl_int scale = 10;
+    } settings;
+    cl_kernel k =
+        kernel(build(from_binary(read_file(SOURCE_DIRECTORY "/tests/api/fixtures/version1.bin").value_or(""))));
+    cl_mem out = buffer(Ints(4));
+    cl_mem picture = image_2d({CL_R, CL_SIGNED_INT32}, 2, 1, Ints{1000, 2000}.data());
+    cl_sampler edge = sampler(false, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
+    const auto launch = [&] { run(k, {{4}, {4}}, out, Local{16}, settings, picture, edge); };
+    EXPECT_EQ(captured_output(launch), "n100\n");
+    EXPECT_EQ(captured_output(launch), "n101\n");
+    EXPECT_EQ(read<cl_int>(out), (Ints{2070, 2051, 2032, 1023}));
+  }
   void expect_increments(cl_program program) {
     cl_mem x = buffer(ramp(100));
     run(kernel(program), {{100}}, x);
@@ -64,6 +79,16 @@ TEST_F(Programs, BinariesRoundTrip) {
   object = from_binary(binary_of(object));
   expect_increments(
       keep(clLinkProgram(context, 0, nullptr, nullptr, 1, &object, nullptr, nullptr, nullptr), clReleaseProgram));
+}
+
+TEST_F(Programs, Version1BinaryStillRuns) { expect_version_1_runs(); }
+
+TEST_F(Programs, Version1MachineCodeStillRunsWithoutACompiler) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "the fixture's machine code is for x86-64";
+#endif
+  const ScopedVariable compiler("HEDDLE_COMPILER", scratch() + "/absent");
+  EXPECT_EXIT((expect_version_1_runs(), leave()), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Programs, DamagedBinaryIsRefusedWithAReason) {
