@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "api/api_test.h"
 
 namespace heddle::test {
@@ -77,6 +79,29 @@ TEST_F(Launches, FaultFailsTheCommandAndTheNextFinish) {
     run(k, {{items}}, x);
     EXPECT_TRUE(read<cl_int>(x) == Ints(items, 1));
   }
+}
+
+// Language runtimes and other drivers install such handlers, which pass on to the one that they replaced.
+TEST_F(Launches, HandlerInstalledLaterGetsOnlyTheHostsSignals) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static struct sigaction earlier;
+  const auto body = [&] {
+    std::signal(SIGSEGV, [](int) { _exit(7); });
+    run(compile(kIncrement), {{1}}, buffer(Ints{0}));
+    struct sigaction later{};
+    later.sa_flags = SA_SIGINFO;
+    later.sa_sigaction = [](int number, siginfo_t* info, void* state) {
+      std::fputs("later ", stderr);
+      earlier.sa_sigaction(number, info, state);
+    };
+    sigaction(SIGSEGV, &later, &earlier);
+    cl_kernel k = compile(kIncrement);
+    set_arguments(k, cl_mem{});
+    check(enqueue(k, {{1}}));
+    std::fputs(clFinish(queue) == CL_OUT_OF_RESOURCES ? "caught " : "missed ", stderr);
+    std::raise(SIGSEGV);
+  };
+  EXPECT_EXIT(body(), testing::ExitedWithCode(7), "^caught later $");
 }
 
 TEST_F(Launches, SuggestedSizeIsWhatTheKernelSees) {

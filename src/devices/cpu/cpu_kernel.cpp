@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "devices/cpu/faults.h"
 #include "runtime/error.h"
 #include "runtime/launch.h"
 #include "support/file.h"
@@ -44,6 +45,7 @@ CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, 
     : sizes_(code), compile_microseconds_(10'000 + 5 * code.image.size()), hot_(code.worth_fixing) {
   sizes_.image = std::string();
   sizes_.image.shrink_to_fit();
+  catch_faults();
   // Debuggers and profilers can read a real file. The cache may be on a noexec mount, though.
   if (!file.empty()) library_ = dlopen(file.c_str(), kOpenMode);
   if (!library_) library_ = open_from_memory(name, code.image);

@@ -3,15 +3,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "devices/cpu/faults.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::cpu {
-
-struct Fault {
-  int signal = 0;
-  uint64_t address = 0;
-  bool overflowed_stack = false;
-};
 
 /// What a thread, a worker or one of the host's, needs to run kernels: a stack, an arena, and a way back from a fault.
 class KernelThread {
