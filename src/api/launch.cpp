@@ -103,7 +103,7 @@ cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue_h
     set_local_size(range, nullptr, instance, queue.device());
     // The answer must be a size that the application may pass, whatever the device would then make of it.
     protocol::KernelInfo observant = *instance.info;
-    observant.observes_groups = true;
+    observant.observes_groups = observant.cooperates = true;
     queue.device().shape_groups(observant, instance.executable->max_group_size(*instance.info), range);
     std::copy_n(range.local.begin(), work_dim, suggested);
   });

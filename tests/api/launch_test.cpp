@@ -114,6 +114,12 @@ TEST_F(Launches, SuggestedSizeIsWhatTheKernelSees) {
       extension<decltype(clGetKernelSuggestedLocalWorkSizeKHR)>("clGetKernelSuggestedLocalWorkSizeKHR");
   check(suggest(queue, k, 2, nullptr, global, local));
   EXPECT_EQ(read<cl_int>(x), (Ints{static_cast<cl_int>(local[0]), static_cast<cl_int>(local[1])}));
+
+  // The device runs such small groups merged, which must not show.
+  check(suggest(queue, compile("__attribute__((reqd_work_group_size(2, 5, 1))) kernel void k() {}"), 2, nullptr, global,
+                local));
+  EXPECT_EQ(local[0], 2U);
+  EXPECT_EQ(local[1], 5U);
 }
 
 TEST_F(Launches, NativeKernelGetsBufferAddresses) {
