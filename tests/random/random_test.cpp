@@ -1,5 +1,6 @@
 // Seeded random kernels must give the answer that their generator works out. CTest runs this at every width.
-// HEDDLE_TEST_SEEDS=FIRST:COUNT chooses the seeds. A failing kernel is left in the working directory.
+// HEDDLE_TEST_SEEDS=FIRST:COUNT chooses the seeds, and HEDDLE_TEST_OPTIONS adds build options.
+// A failing kernel is left in the working directory.
 #include <cstdio>
 #include <fstream>
 
@@ -19,12 +20,14 @@ std::string describe(const RandomKernel& made) {
 class RandomKernels : public OpenClTest {
  protected:
   bool gives_the_answer(const RandomKernel& made) {
+    const char* options = std::getenv("HEDDLE_TEST_OPTIONS");
     const auto sizes = [&](const auto& all) { return std::vector<size_t>(all.begin(), all.begin() + made.dimensions); };
     cl_mem out = buffer(std::vector<uint32_t>(made.out.size())),
            totals = buffer(std::vector<uint32_t>(made.totals.size()));
     try {
-      run(compile(made.source, "-cl-std=CL3.0 -w"), {sizes(made.global), sizes(made.local), sizes(made.offset)},
-          buffer(made.in), out, totals, Local{2048}, made.n);
+      run(compile(made.source, std::string("-cl-std=CL3.0 -w ") + (options ? options : "")),
+          {sizes(made.global), sizes(made.local), sizes(made.offset)}, buffer(made.in), out, totals, Local{2048},
+          made.n);
     } catch (const std::exception& error) {
       ADD_FAILURE() << error.what() << "\n" << last_reason();
       return false;

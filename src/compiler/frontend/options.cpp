@@ -16,9 +16,8 @@ constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-ma
                                         "-cl-uniform-work-group-size", "-w"};
 
 // Hints that change nothing here, and what programs pass out of habit from other drivers.
-constexpr StringLiteral kIgnored[] = {
-    "-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp", "-O1", "-O2", "-O3",
-    "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source"};
+constexpr StringLiteral kIgnored[] = {"-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
+                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source"};
 constexpr StringLiteral kVendorPrefixes[] = {"-cl-nv-", "-cl-intel-", "-cl-arm-"};
 
 /// Splits at white space outside double quotes. \" is a quote that stays.
@@ -43,6 +42,8 @@ Expected<std::vector<std::string>> split_words(StringRef text) {
   return words;
 }
 
+bool asks_to_optimise(StringRef word) { return word == "-O1" || word == "-O2" || word == "-O3"; }
+
 bool apply_shared(StringRef word, BuildOptions& options) {
   if (word == "-cl-denorms-are-zero") {
     options.code.denormals_are_zero = true;
@@ -52,7 +53,7 @@ bool apply_shared(StringRef word, BuildOptions& options) {
   } else if (any_of(kVendorPrefixes, [&](StringRef prefix) { return word.starts_with(prefix); })) {
     options.warnings += ("warning: ignoring another vendor's option '" + word + "'\n").str();
   } else {
-    return is_contained(kIgnored, word);
+    return is_contained(kIgnored, word) || asks_to_optimise(word);
   }
   return true;
 }
@@ -98,6 +99,8 @@ Expected<BuildOptions> parse_options(StringRef text, OptionSet set) {
       return failure("unknown " + Twine(compiling ? "build" : "link") + " option '" + word + "'");
     }
   }
+  // A debugger can follow one work-item, but not lanes of them.
+  if (options.debug_info && none_of(*words, asks_to_optimise)) options.code.optimise = false;
   if (link_options_enabled && !options.create_library) return failure("'-enable-link-options' needs '-create-library'");
   return options;
 }

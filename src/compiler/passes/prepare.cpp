@@ -5,6 +5,7 @@
 
 #include "compiler/check/check.h"
 #include "compiler/frontend/kernel_info.h"
+#include "compiler/passes/debug_info.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/memory_objects.h"
@@ -26,6 +27,7 @@ void retarget(Module& module, const TargetTraits& target) {
     if (!variable.getAlign()) variable.setAlignment(module.getDataLayout().getPreferredAlign(&variable));
   }
   renumber_address_spaces(module, target.address_spaces);
+  flatten_debug_info(module);
   module.setTargetTriple(target.machine->getTargetTriple());
   module.setDataLayout(target.machine->createDataLayout());
   for (GlobalObject& global : module.global_objects()) {
@@ -94,6 +96,7 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
   restate_merged_groups(function, launch);
   specialise_work_items(function, launch, result.sub_group_size);
   tag_memory_objects(function, result.info, launch);
+
   if (optimise) {
     for (Function& each : module)
       if (!each.isDeclaration()) simplify(each, optimiser);

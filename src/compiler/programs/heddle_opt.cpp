@@ -41,8 +41,10 @@ constexpr Pass kPasses[] = {
 using Settings = std::vector<std::pair<StringRef, StringRef>>;
 
 StringRef setting(const Settings& settings, StringRef name, StringRef otherwise = "") {
-  const auto found = find_if(settings, [&](const auto& each) { return each.first == name; });
-  return found == settings.end() ? otherwise : found->second;
+  // The last one counts.
+  const auto found =
+      std::find_if(settings.rbegin(), settings.rend(), [&](const auto& each) { return each.first == name; });
+  return found == settings.rend() ? otherwise : found->second;
 }
 
 uint64_t number(StringRef list, unsigned index = 0) {

@@ -9,11 +9,11 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
-/// Profilers and debuggers name code by its symbol, so the entry point is only an alias.
+/// Profilers and debuggers name code by its symbol, so the entry point is only a weak alias.
 void name_after_kernel(Function& entry, StringRef kernel) {
   entry.setName("kernel." + kernel);
   entry.setUWTableKind(UWTableKind::Default);
-  GlobalAlias::create(GlobalValue::ExternalLinkage, protocol::kEntryPoint, &entry);
+  GlobalAlias::create(GlobalValue::WeakAnyLinkage, protocol::kEntryPoint, &entry);
 }
 
 }  // namespace

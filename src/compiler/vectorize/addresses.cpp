@@ -5,6 +5,8 @@
 
 #include <list>
 
+#include "compiler/vectorize/item_function.h"
+
 namespace heddle::compiler {
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -95,6 +97,20 @@ LinearAddress::LinearAddress(Value* pointer, unsigned depth) : root(pointer) {
 
 bool LinearAddress::has_base_of(const LinearAddress& other) const {
   return root == other.root && std::is_permutation(terms.begin(), terms.end(), other.terms.begin(), other.terms.end());
+}
+
+Shape LikelyShapes::of(const Value* value) {
+  constexpr unsigned kMostSteps = 32;
+  if (shapes_[value].is_exact()) return shapes_[value];
+  if (const auto known = likely_.find(value); known != likely_.end()) return known->second;
+  const auto& instruction = cast<Instruction>(*value);
+  if (isa<LoadInst>(value) || !can_compute_anywhere(instruction) || ++visited_ > kMostSteps) return Shape::varying();
+  SmallVector<Shape> operands;
+  for (const Value* operand : instruction.operands()) operands.push_back(of(operand));
+  const unsigned width = shapes_.mapping().block.width();
+  Shape shape = result_shape(instruction, operands, width);
+  if (!shape.is_exact()) shape = likely_shape(instruction, operands, width).value_or(Shape::varying());
+  return likely_[value] = shape;
 }
 
 unsigned element_size(const Instruction& instruction) {

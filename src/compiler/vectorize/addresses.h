@@ -26,6 +26,18 @@ struct LinearAddress {
   bool has_base_of(const LinearAddress& other) const;
 };
 
+/// Finds the shapes that one address, and the values that it is made from, have in most blocks. See likely_shape().
+class LikelyShapes {
+ public:
+  explicit LikelyShapes(const ShapeAnalysis& shapes) : shapes_(shapes) {}
+  Shape of(const llvm::Value* value);
+
+ private:
+  const ShapeAnalysis& shapes_;
+  llvm::DenseMap<const llvm::Value*, Shape> likely_;
+  unsigned visited_ = 0;
+};
+
 /// Loads, or stores, of neighbouring elements of one size, such as a struct's fields. Lowest address first.
 struct AccessRun {
   llvm::SmallVector<llvm::Instruction*, 4> members;

@@ -6,11 +6,15 @@
 
 #include <cmath>
 
+#include "compiler/vectorize/addresses.h"
+
 namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
 constexpr double kSchedulerWindow = 100;  // Instructions.
+
+constexpr unsigned kFallbackSize = 16;  // Of the gather behind an access that is only likely to be contiguous.
 
 struct Cost {
   double cycles, latency;
@@ -27,7 +31,9 @@ bool is_scattered(const Instruction& instruction, const ShapeAnalysis& shapes) {
   if (shapes.mapping().block.lanes == 1) return false;
   if (instruction.isAtomic() || (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))) return true;
   const Value* pointer = getLoadStorePointerOperand(&instruction);
-  return pointer && (shapes[pointer].kind == Shape::Varying || std::abs(shapes[pointer].stride) > 32);
+  if (!pointer) return false;
+  const Shape shape = shapes[pointer].kind == Shape::Varying ? LikelyShapes(shapes).of(pointer) : shapes[pointer];
+  return shape.kind == Shape::Varying || std::abs(shape.stride) > 32;
 }
 
 Cost cost_of(const Instruction& instruction, const ShapeAnalysis& shapes) {
@@ -132,8 +138,12 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes,
   work.serial_cycles = std::max(work.serial_cycles, loop ? work.latency : 0);
   for (const Instruction& instruction : instructions(tree.function())) {
     work.size += is_vector_work(instruction, shapes);
-    work.scattered += !tree[instruction.getParent()].is_rare && is_vector_work(instruction, shapes) &&
-                      is_scattered(instruction, shapes);
+    if (tree[instruction.getParent()].is_rare || !is_vector_work(instruction, shapes)) continue;
+    const Value* pointer = getLoadStorePointerOperand(&instruction);
+    if (is_scattered(instruction, shapes))
+      ++work.scattered;
+    else if (pointer && shapes[pointer].kind == Shape::Varying)
+      work.size += kFallbackSize;
   }
   return work;
 }

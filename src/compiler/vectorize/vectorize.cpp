@@ -3,6 +3,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/passes/debug_info.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/steering.h"
 #include "compiler/vectorize/cost.h"
@@ -95,7 +96,9 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
   Function* item_function = make_item_function(kernel, frame);
   if (optimise)
     optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
+  if (!optimise) pin_debug_variables(*item_function);
   place_private_memory(*item_function, in_lanes, frame);
+  if (!optimise) redeclare_after_barriers(*item_function);
   const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
 
   if (kernel.launch.streaming && unit.has_streaming_stores) mark_streaming_stores(*item_function);
@@ -114,7 +117,8 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
   lower_local_atomics(*entry);
 
   if (!optimise) {
-    optimiser.run(*entry, "sroa<modify-cfg>,simplifycfg");
+    pin_debug_variables(*entry);
+    optimiser.run(*entry, "simplifycfg");
     return entry;
   }
   optimiser.run(

@@ -16,31 +16,6 @@ namespace {
 constexpr unsigned kLineBytes = 64;
 constexpr unsigned kChunkBytes = 16;  // Shuffles within this many bytes are the cheap ones on every CPU.
 
-/// Finds the shape that an address has in most blocks.
-class LikelyShapes {
- public:
-  explicit LikelyShapes(const ShapeAnalysis& shapes) : shapes_(shapes) {}
-
-  Shape of(const Value* value) {
-    if (shapes_[value].is_exact()) return shapes_[value];
-    if (const auto known = likely_.find(value); known != likely_.end()) return known->second;
-    const auto& instruction = cast<Instruction>(*value);
-    if (isa<LoadInst>(value) || !can_compute_anywhere(instruction) || ++visited_ > kMostSteps) return Shape::varying();
-    SmallVector<Shape> operands;
-    for (const Value* operand : instruction.operands()) operands.push_back(of(operand));
-    const unsigned width = shapes_.mapping().block.width();
-    Shape shape = result_shape(instruction, operands, width);
-    if (!shape.is_exact()) shape = likely_shape(instruction, operands, width).value_or(Shape::varying());
-    return likely_[value] = shape;
-  }
-
- private:
-  static constexpr unsigned kMostSteps = 32;
-  const ShapeAnalysis& shapes_;
-  DenseMap<const Value*, Shape> likely_;
-  unsigned visited_ = 0;
-};
-
 /// Transposes the square of chunks that the vectors make, in each chunk position.
 Values transpose(IRBuilderBase& builder, Values rows, unsigned lanes) {
   const unsigned side = rows.size();

@@ -1,0 +1,47 @@
+// Each kind of address gets the cheapest access that serves it.
+
+// RUN(UNIT) kernel=unit local=8 width=8
+// UNIT-DAG: load <8 x float>
+// UNIT-DAG: load float
+// UNIT:     store <8 x float>
+kernel void unit(global float* a, global float* scale, int shift) { a[(int)get_global_id(0) + shift] *= scale[0]; }
+
+// RUN(FIELDS) kernel=fields local=8 width=8
+// FIELDS-NOT:     gather
+// FIELDS-COUNT-8: load <4 x float>
+// FIELDS-NOT:     gather
+kernel void fields(global float4* a, global float* out) {
+  float4 v = a[get_global_id(0)];
+  out[get_global_id(0)] = v.x * v.y + v.z * v.w;
+}
+
+// RUN(GATHER) kernel=gather local=8 width=8
+// GATHER: sext <8 x i32>
+// GATHER: @llvm.masked.gather.v8f32
+kernel void gather(global float* a, global uint* at, global float* out) { out[get_global_id(0)] = a[at[get_global_id(0)]]; }
+
+// RUN(CLAMP) kernel=clamped local=8 width=8
+// CLAMP-DAG: load <8 x float>
+// CLAMP-DAG: @llvm.masked.gather.v8f32
+kernel void clamped(global float* a, global float* out, int n) {
+  float sum = 0;
+  for (int k = -n; k <= n; k++) sum += a[clamp((int)get_global_id(0) + k, 0, 999)];
+  out[get_global_id(0)] = sum;
+}
+
+// RUN(PRIVATE) kernel=table local=8 width=8
+// PRIVATE-NOT: gather
+// PRIVATE:     load <8 x i32>
+// PRIVATE-NOT: gather
+kernel void table(global int* out, int at) {
+  int own[100];
+  for (int k = 0; k < 100; k++) own[k] = get_global_id(0) * k;
+  out[get_global_id(0)] = own[at];
+}
+
+// RUN(STREAM) kernel=fill local=64 streaming=1
+// STREAM: store <8 x i32> {{.*}} align 32{{.*}} !nontemporal
+// STREAM: sfence
+// RUN(CACHED) kernel=fill local=64
+// CACHED-NOT: nontemporal
+kernel void fill(global int* out) { out[get_global_id(0)] = 1; }
