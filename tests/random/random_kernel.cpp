@@ -170,6 +170,8 @@ class Generator {
                           &item.kernel->out[output_place(item, 0, 5)]);
       });
     case 6:
+      return effect("table[" + at.text + " % 8] += v0;",
+                    [=](Item& item) { item.table[at.value(item) % 8] += item.variables[0]; });
     case 7:
       return effect("v" + std::to_string(v) + " = " + e.text + ";",
                     [=](Item& item) { item.variables[v] = e.value(item); });

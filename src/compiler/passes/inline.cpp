@@ -1,11 +1,12 @@
 #include "compiler/passes/inline.h"
 
 #include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include <queue>
-
+#include "compiler/module_io.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/specialise.h"
 #include "compiler/primitives.h"
@@ -15,8 +16,14 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
-constexpr uint64_t kSmallCallee = 400;     // Instructions, with its own callees. Always inlined.
-constexpr uint64_t kKernelBudget = 40000;  // Instructions that the larger callees may add.
+// Sizes are in instructions, with all callees inlined.
+constexpr uint64_t kSmallCallee = 400;    // Always inlined.
+constexpr uint64_t kSmallKernel = 20000;  // Everything in it is inlined.
+// What a larger kernel may grow to, by calls that run once and by calls in loops.
+constexpr uint64_t kColdBudget = 6000;
+constexpr uint64_t kLoopBudget = 25000;
+
+constexpr StringLiteral kInLoop = "heddle.in-loop";
 
 bool mentions_local_memory(const Value& value) {
   if (const auto* variable = dyn_cast<GlobalVariable>(&value)) return is_local_variable(*variable);
@@ -30,9 +37,28 @@ class Inliner {
       : kernel_(kernel), launch_(launch), optimiser_(optimiser), optimise_(optimise) {}
 
   void run() {
-    summary_of(kernel_);
+    inlines_all_ = summary_of(kernel_).size <= kSmallKernel || launch_.checked;
+    flatten(kernel_);
+    // What stays a call gets only its small callees.
+    inlines_all_ = false;
+    spent_ = {kColdBudget, kLoopBudget};
+    for_each_reachable(kernel_, [&](GlobalValue& global) {
+      if (auto* function = dyn_cast<Function>(&global); function && function != &kernel_ && !function->isDeclaration())
+        flatten(*function);
+    });
+  }
+
+ private:
+  struct Summary {
+    uint64_t size = 0;  // With everything inlined.
+    bool needs_kernel = false;
+    unsigned calls = 0;  // Places that call it.
+  };
+
+  void flatten(Function& function) {
+    summary_of(function);
     SmallVector<CallBase*> calls;
-    for (Instruction& instruction : instructions(kernel_))
+    for (Instruction& instruction : instructions(function))
       if (auto* call = dyn_cast<CallBase>(&instruction)) calls.push_back(call);
     add(calls);
     // Last call first: inlining splits the block, which costs as much as what follows the call.
@@ -40,11 +66,7 @@ class Inliner {
       if (auto* call = dyn_cast_or_null<CallBase>(pending_.pop_back_val())) consider(*call);
   }
 
- private:
-  struct Summary {
-    uint64_t size = 0;  // With everything inlined.
-    bool needs_kernel = false;
-  };
+  static void mark_in_loop(Instruction& call) { call.setMetadata(kInLoop, MDNode::get(call.getContext(), {})); }
 
   Summary summary_of(Function& function) {
     if (function.isDeclaration()) return {1, primitive_of(function).has_value()};
@@ -54,13 +76,17 @@ class Inliner {
     else
       optimiser_.run(function, "mem2reg");
     Summary summary;
+    const DominatorTree dominators(function);
+    const LoopInfo loops(dominators);
     for (Instruction& instruction : instructions(function)) {
       ++summary.size;
+      if (isa<CallBase>(instruction) && loops.getLoopFor(instruction.getParent())) mark_in_loop(instruction);
       for (Value* operand : instruction.operands()) {
         summary.needs_kernel |= mentions_local_memory(*operand);
         auto* callee = dyn_cast<Function>(operand);
         if (!callee) continue;
         const Summary inner = summary_of(*callee);
+        if (!callee->isDeclaration()) ++summaries_[callee].calls;
         summary.needs_kernel |= inner.needs_kernel;
         if (!callee->hasFnAttribute(Attribute::NoInline)) summary.size = SaturatingAdd(summary.size, inner.size);
       }
@@ -93,13 +119,18 @@ class Inliner {
     Function* callee = call.getCalledFunction();
     if (!callee || callee->isDeclaration()) return;
     const Summary summary = summary_of(*callee);
-    if (!summary.needs_kernel) {
-      if (callee->hasFnAttribute(Attribute::NoInline)) return;
-      if (!launch_.checked && summary.size > kSmallCallee && spent_ > kKernelBudget) return;
+    const bool in_loop = call.hasMetadata(kInLoop);
+    if (!summary.needs_kernel && callee->hasFnAttribute(Attribute::NoInline)) return;
+    if (!summary.needs_kernel && !inlines_all_ && summary.size > kSmallCallee && summary.calls > 1) {
+      // Half a callee is no use in code that runs once.
+      if (in_loop ? spent_[1] >= kLoopBudget : spent_[0] + summary.size > kColdBudget) return;
     }
-    spent_ += callee->getInstructionCount();
+    spent_[in_loop] += callee->getInstructionCount();
     InlineFunctionInfo info;
-    if (InlineFunction(call, info).isSuccess()) add(info.InlinedCallSites);
+    if (!InlineFunction(call, info).isSuccess()) return;
+    if (in_loop)
+      for (CallBase* inner : info.InlinedCallSites) mark_in_loop(*inner);
+    add(info.InlinedCallSites);
   }
 
   Function& kernel_;
@@ -108,7 +139,8 @@ class Inliner {
   bool optimise_;
   DenseMap<Function*, Summary> summaries_;
   SmallVector<WeakVH> pending_;
-  uint64_t spent_ = 0;
+  bool inlines_all_ = false;
+  std::array<uint64_t, 2> spent_{};  // Outside loops, and in them.
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "compiler/vectorize/addresses.h"
+#include "compiler/vectorize/scattered_updates.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -122,7 +123,7 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes,
                 .registers = peak_registers(code, shapes, register_lanes)};
   for (const Instruction* instruction : code) {
     if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
-      work.serial_cycles += instruction->isAtomic() ? 20 : 0.4;
+      work.serial_cycles += instruction->isAtomic() && !is_thread_private_atomic(*instruction) ? 20 : 0.4;
     if (is_vector_work(*instruction, shapes))
       work.cycles += cost_of(*instruction, shapes).cycles *
                      (is_scattered(*instruction, shapes) ? 1 : registers_of(*instruction, shapes, register_lanes));

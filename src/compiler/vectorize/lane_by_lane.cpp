@@ -1,4 +1,4 @@
-#include "compiler/passes/memory_objects.h"
+#include "compiler/vectorize/scattered_updates.h"
 #include "compiler/vectorize/widener.h"
 
 namespace heddle::compiler {
@@ -100,10 +100,13 @@ void for_each_set_bit(WideValues& values, Value* bits, function_ref<void(Value*)
 }
 
 void run_lane_by_lane(WideValues& values, Instruction& instruction, const Mask& mask) {
-  if (instruction.isAtomic())
+  if (getAtomicSyncScopeID(&instruction) == SyncScope::SingleThread)
+    values.context.remarks.add(instruction, "scatter",
+                               "each work-item updates a place of its own choosing, so they take turns");
+  else if (instruction.isAtomic())
     values.context.remarks.add(instruction, "atomic", "runs lane by lane; sum in a private variable and update once");
   const bool is_slow_anyway =
-      isa<CallInst>(instruction) || (instruction.isAtomic() && tagged_space(instruction) != kLocal);
+      isa<CallInst>(instruction) || (instruction.isAtomic() && !is_thread_private_atomic(instruction));
   if (mask.empty() && !is_slow_anyway) return run_unrolled(values, instruction);
   for (unsigned row = 0; row < values.rows_of(&instruction); ++row) run_row_in_loop(values, instruction, row, mask);
 }

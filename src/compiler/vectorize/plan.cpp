@@ -2,6 +2,7 @@
 
 #include "compiler/vectorize/cost.h"
 #include "compiler/vectorize/row_walks.h"
+#include "compiler/vectorize/scattered_updates.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -197,6 +198,7 @@ class Planner {
       narrow.lanes = std::min<uint64_t>(narrow.lanes, bit_ceil(extent_.size[0]));
     Block wide = narrow;
     auto shapes = analyse(narrow, true);
+    if (fuse_scattered_updates(*plan_.tree, *shapes)) shapes = analyse(narrow, true);
     const Workload work = estimate_workload(*plan_.tree, *shapes, settings_.unit.lanes);
     const bool free_to_choose = !forced && !settings_.sub_group_size;
     if (free_to_choose && work.diverges && kIdleLanes * work.cycles / narrow.lanes > work.serial_cycles)

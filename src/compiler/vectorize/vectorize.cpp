@@ -1,7 +1,6 @@
 #include "compiler/vectorize/vectorize.h"
 
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/memory_objects.h"
@@ -9,6 +8,7 @@
 #include "compiler/vectorize/cost.h"
 #include "compiler/vectorize/entry_point.h"
 #include "compiler/vectorize/private_memory.h"
+#include "compiler/vectorize/scattered_updates.h"
 #include "compiler/vectorize/split_vectors.h"
 #include "compiler/vectorize/wide_masks.h"
 #include "compiler/vectorize/widen.h"
@@ -41,25 +41,6 @@ PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& uni
   settings.scalar = reason != nullptr;
   if (reason) remarks.add(Twine("width 1: ") + reason);
   return settings;
-}
-
-/// One thread runs all of a group, so nothing can come between the steps of an atomic on local memory.
-void lower_local_atomics(Function& entry) {
-  for (Instruction& instruction : make_early_inc_range(instructions(entry))) {
-    if (!instruction.isAtomic() || tagged_space(instruction) != kLocal) continue;
-    MDNode* tag = instruction.getMetadata(LLVMContext::MD_tbaa);
-    Instruction *before = instruction.getPrevNode(), *after = instruction.getNextNode();
-    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction))
-      lowerAtomicRMWInst(update);
-    else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
-      lowerAtomicCmpXchgInst(exchange);
-    else if (auto* load = dyn_cast<LoadInst>(&instruction))
-      load->setAtomic(AtomicOrdering::NotAtomic);
-    else
-      cast<StoreInst>(instruction).setAtomic(AtomicOrdering::NotAtomic);
-    for (Instruction* added = after->getPrevNode(); added != before; added = added->getPrevNode())
-      if (isa<LoadInst, StoreInst>(added)) added->setMetadata(LLVMContext::MD_tbaa, tag);
-  }
 }
 
 /// Marks the stores to buffers that the kernel never reads. Far too large for the caches, they are best written past
@@ -114,7 +95,7 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
   Function* entry = build_entry_point(std::move(plans), frame, settings, optimiser, remarks, code);
   entry->setSubprogram(source);
   allow_widest_vectors(*entry->getParent(), unit);
-  lower_local_atomics(*entry);
+  lower_thread_private_atomics(*entry);
 
   if (!optimise) {
     pin_debug_variables(*entry);

@@ -43,3 +43,13 @@ kernel void locked(global int* lock, global int* count) {
 // RUN(LOCAL) kernel=counts local=64
 // LOCAL-NOT: atomicrmw
 kernel void counts(global int* in, local int* bins) { atomic_inc(bins + in[get_global_id(0)]); }
+
+// A callee too large to copy everywhere stays a call, but its own small callees are inlined into it.
+// RUN(LARGE) kernel=calls local=8
+// LARGE-NOT: @heddle.stir
+// LARGE:     define {{.*}} @heddle.churn
+// LARGE-NOT: @heddle.stir
+#define TEN(x) x x x x x x x x x x
+uint stir(uint v) { return (v ^ v >> 7) * 40503; }
+uint churn(uint v) { TEN(TEN(v = stir(v) + 1;)) return v; }
+kernel void calls(global uint* data) { TEN(TEN(data[get_global_id(0)] = churn(data[get_global_id(0)]);)) }
