@@ -63,6 +63,12 @@ TEST_F(Group, CollectivesCanFollowEachOther) {
          [](Values all, size_t i) { return sum(all) - 2 * sum(all.first(i + 1)) + all[0]; });
 }
 
+TEST_F(Group, WorkWithoutOptimisation) {
+  options = "-cl-opt-disable";
+  expect("work_group_scan_inclusive_add(x)", [](Values all, size_t i) { return sum(all.first(i + 1)); });
+  expect("sub_group_non_uniform_reduce_add(x)", [](Values all, size_t) { return sum(all); });
+}
+
 TEST_F(Group, NonUniformFunctionsSeeOnlyActiveItems) {
   auto if_odd = [this](const std::string& call, const Model& model) {
     expect("x & 1 ? " + call + " : " + std::to_string(kSkipped), [&](Values all, size_t i) {
@@ -76,11 +82,22 @@ TEST_F(Group, NonUniformFunctionsSeeOnlyActiveItems) {
   if_odd("sub_group_ballot_exclusive_scan(sub_group_ballot(1))", [](Values, size_t i) { return int64_t(i); });
 }
 
+TEST_F(Group, BallotsCountUpToTheFullSizeAlsoInAPartialSubGroup) {
+  expect("get_max_sub_group_size() - sub_group_ballot_find_msb((uint4)~0u)", [](Values, size_t) { return 1; });
+  expect("get_max_sub_group_size() - sub_group_ballot_bit_count((uint4)~0u)", [](Values, size_t) { return 0; });
+}
+
 TEST_F(Group, ClustersAndShuffles) {
   expect("sub_group_clustered_reduce_add(x, 4)",
          [](Values all, size_t i) { return sum(all.subspan(i & ~3, std::min<size_t>(4, all.size() - (i & ~3)))); });
   expect("sub_group_shuffle(x, get_sub_group_size() - 1 - get_sub_group_local_id())",
          [](Values all, size_t i) { return all[all.size() - 1 - i]; });
+}
+
+// A CPU device that promised cl_khr_subgroups would hang a kernel whose sub-groups wait for each other.
+TEST_F(KernelTest, TheSubGroupExtensionNeedsForwardProgress) {
+  EXPECT_TRUE(!has_extension("cl_khr_subgroups") ||
+              info<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS));
 }
 
 TEST_F(KernelTest, AsyncCopiesGatherAndScatter) {

@@ -1,4 +1,6 @@
 // Image formats and samplers.
+#include <map>
+
 #include "kernels/kernel_test.h"
 
 namespace heddle::test {
@@ -48,6 +50,36 @@ TEST_F(KernelTest, EachFormatReadsAndWrites) {
   }
 }
 
+// The driver's list and the library's tables must agree.
+TEST_F(KernelTest, EveryOfferedFormatKeepsWhatItIsGiven) {
+  std::vector<cl_image_format> formats(256);
+  cl_uint count = 0;
+  check(clGetSupportedImageFormats(context, CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE2D, formats.size(),
+                                   formats.data(), &count));
+  ASSERT_GT(count, 0U);
+  formats.resize(count);
+  cl_program program = build(R"(
+      #define ROUND_TRIP(name, type, x) kernel void name(read_write image2d_t image, global float* sum) { \
+        write_image##x(image, (int2)(1, 0), (type)1); \
+        atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item); \
+        *sum = dot(convert_float4(read_image##x(image, (int2)(1, 0)) - read_image##x(image, (int2)0)), (float4)1); }
+      ROUND_TRIP(real, float4, f)
+      ROUND_TRIP(whole, uint4, ui))",
+                             "-cl-std=CL3.0");
+  const Bytes zeros(32);
+  for (const cl_image_format format : formats) {
+    const cl_channel_type type = format.image_channel_data_type;
+    const bool whole = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+    cl_mem sum = buffer(std::vector<float>(1));
+    run(kernel(program, whole ? "whole" : "real"), {{1}}, image_2d(format, 2, 1, zeros.data()), sum);
+    const std::map<cl_channel_order, float> partial = {{CL_R, 1},   {CL_A, 1},         {CL_RG, 2},   {CL_RA, 2},
+                                                       {CL_RGB, 3}, {CL_LUMINANCE, 3}, {CL_DEPTH, 1}};
+    const auto found = partial.find(format.image_channel_order);
+    EXPECT_EQ(read<float>(sum).front(), found == partial.end() ? 4 : found->second)
+        << std::hex << format.image_channel_order << " " << type;
+  }
+}
+
 TEST_F(KernelTest, SamplersAddressAndFilter) {
   std::vector<float> row = {10, 20, 30, 40};
   cl_mem memory = image({CL_R, CL_FLOAT}, {CL_MEM_OBJECT_IMAGE1D, 4}, row.data());
@@ -71,6 +103,28 @@ TEST_F(KernelTest, SamplersAddressAndFilter) {
            {{at.size()}}, memory, at, seen);
     EXPECT_EQ(seen, expected) << mode;
   }
+}
+
+// Small texels are filtered from one load of two, which must cope with the edges and with rows of one texel.
+TEST_F(KernelTest, FiltersReachTheEdgesOfNarrowImages) {
+  const std::vector<uint8_t> texels = {40, 80, 120};
+  std::vector<float> at = {-2, 0.25, 0.75, 1.25, 2.75, 3.25, 9};
+  for (const bool border : {false, true})
+    for (const int width : {1, 2, 3}) {
+      cl_mem memory = image_2d({CL_R, CL_UNORM_INT8}, width, 1, texels.data());
+      cl_sampler linear = sampler(false, border ? CL_ADDRESS_CLAMP : CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR);
+      std::vector<float> seen(at.size());
+      launch(R"(kernel void k(read_only image2d_t image, sampler_t linear, global const float* at, global float* seen) {
+           seen[get_global_id(0)] = 255 * read_imagef(image, linear, (float2)(at[get_global_id(0)], 0.5f)).x;
+         })",
+             {{at.size()}}, memory, linear, at, seen);
+      auto texel = [&](int x) { return border && (x < 0 || x >= width) ? 0 : texels[std::clamp(x, 0, width - 1)]; };
+      for (size_t i = 0; i < at.size(); i++) {
+        const int left = static_cast<int>(std::floor(at[i] - 0.5));
+        EXPECT_NEAR(seen[i], std::lerp(texel(left), texel(left + 1), at[i] - 0.5 - left), 1e-4)
+            << "at " << at[i] << " of " << width << (border ? " with a border" : "");
+      }
+    }
 }
 
 TEST_F(KernelTest, VolumesFilterAcrossSlicesAndArraysDoNot) {

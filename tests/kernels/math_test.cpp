@@ -149,6 +149,24 @@ TEST_F(KernelTest, NativeFunctionsHaveMostOfFloatsDigits) {
   }
 }
 
+TEST_F(KernelTest, RelaxedMathKeepsSignsAndMostDigits) {
+  options = "-cl-fast-relaxed-math";
+  std::vector<float> x;
+  for (int i = -1000; i <= 1000; i++) x.push_back(static_cast<float>(i) / 10);
+  const std::pair<const char*, Real (*)(Real)> functions[] = {{"sin(a)", sinl},
+                                                              {"cos(a)", cosl},
+                                                              {"sincos(a, &a)", sinl},
+                                                              {"exp(a / 16)", [](Real a) { return expl(a / 16); }},
+                                                              {"pow(a, 3.0f)", [](Real a) { return a * a * a; }},
+                                                              {"length((float2)(a, 0))", fabsl}};
+  for (const auto& [call, exact] : functions) {
+    const std::vector<float> results = evaluate<float>(call, 1, x);
+    for (size_t i = 0; i < x.size(); i++)
+      ASSERT_LE(std::fabs(results[i] - exact(x[i])), 1e-4 * std::max(std::fabs(exact(x[i])), Real{1}))
+          << call << " of " << x[i];
+  }
+}
+
 TEST_F(KernelTest, LengthNeitherOverflowsNorUnderflows) {
   const std::vector<float> scales = {0x1p-140F, 0x1p-70F, 1, 0x1p70F, 0x1p120F};
   const std::vector<float> lengths = evaluate<float>("length((float2)(3, 4) * a)", 1, scales);
