@@ -14,7 +14,6 @@ EMBED(soft_fma, "soft_fma.bc")
 EMBED(image, "image.bc")
 EMBED(printf, "printf.bc")
 EMBED(pipe, "pipe.bc")
-EMBED(prelude, "prelude.txt")
 
 namespace heddle::builtins {
 
@@ -30,7 +29,5 @@ std::string_view bitcode(Part part) {
   }
   return {};
 }
-
-std::string_view prelude() { return prelude_file(); }
 
 }  // namespace heddle::builtins

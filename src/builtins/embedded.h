@@ -11,7 +11,4 @@ inline constexpr size_t kPartCount = 7;
 
 std::string_view bitcode(Part part);
 
-/// OpenCL C that declares the built-ins which Clang does not. It comes before every program.
-std::string_view prelude();
-
 }  // namespace heddle::builtins

@@ -77,9 +77,9 @@ void add_features(const protocol::Request& request, const BuildOptions& options,
 std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options) {
   std::vector<std::string> arguments = {
       "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc",
-      "-nobuiltininc", "-isystem", kSystemFolder, "-include", kPreludePath, options.code.optimise ? "-O2" : "-O0",
-      "-disable-O0-optnone", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on",
-      "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
+      "-nobuiltininc", "-isystem", kSystemFolder, options.code.optimise ? "-O2" : "-O0", "-disable-O0-optnone",
+      "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin",
+      "-ferror-limit", "50", "-fbracket-depth", "1024",
       // Real kernels read memory through any type. The launch class tells us more than types could.
       "-relaxed-aliasing",
       // `inline` with no external definition is common in kernels, which have no linker to complain.

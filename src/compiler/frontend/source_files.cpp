@@ -3,8 +3,6 @@
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/MemoryBuffer.h>
 
-#include "builtins/embedded.h"
-
 namespace heddle::compiler {
 using namespace llvm;
 namespace {
@@ -51,7 +49,6 @@ IntrusiveRefCntPtr<vfs::FileSystem> source_files(const protocol::Request& reques
                                                  std::vector<protocol::Dependency>& dependencies) {
   auto memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
   memory->addFile(Twine(kSystemFolder) + "/opencl-c-base.h", 0, MemoryBuffer::getMemBuffer(kOpenClHeader));
-  memory->addFile(kPreludePath, 0, MemoryBuffer::getMemBufferCopy(builtins::prelude()));
   // Of two headers with one name the first counts, and addFile keeps the first.
   for (const protocol::Header& header : request.headers) {
     const std::string path = header.name.starts_with('/') ? header.name : kHeaderFolder + ("/" + header.name);

@@ -10,7 +10,6 @@ namespace heddle::compiler {
 /// Folders that exist only in memory: Clang's own header, and the headers given to clCompileProgram.
 inline constexpr const char* kSystemFolder = "/<heddle>";
 inline constexpr const char* kHeaderFolder = "/<headers>";
-inline constexpr const char* kPreludePath = "/<heddle>/prelude.h";
 
 /// The files that a compilation sees. Each look at the real disk is added to `dependencies`.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> source_files(const protocol::Request& request,
