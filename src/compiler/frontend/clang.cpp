@@ -8,6 +8,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Sema.h>
 
+#include "compiler/frontend/kernel_info.h"
 #include "compiler/frontend/source_files.h"
 #include "compiler/passes/retype.h"
 #include "protocol/features.h"
@@ -74,12 +75,23 @@ void add_features(const protocol::Request& request, const BuildOptions& options,
   arguments.push_back(enabled);
 }
 
+/// Several parts of one program may include the same `inline` function, or `extern inline` one, and none need define
+/// it.
+void allow_repeated_inline_functions(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    const bool is_inline =
+        function.hasFnAttribute(llvm::Attribute::InlineHint) || function.hasFnAttribute(llvm::Attribute::AlwaysInline);
+    if (function.hasAvailableExternallyLinkage() ||
+        (is_inline && function.hasExternalLinkage() && !function.isDeclaration() && !is_kernel(function)))
+      function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+  }
+}
+
 std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options) {
   std::vector<std::string> arguments = {
       "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc",
-      "-nobuiltininc", "-isystem", kSystemFolder, options.code.optimise ? "-O2" : "-O0", "-disable-O0-optnone",
-      "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin",
-      "-ferror-limit", "50", "-fbracket-depth", "1024",
+      "-nobuiltininc", "-isystem", kSystemFolder, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
+      "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
       // Real kernels read memory through any type. The launch class tells us more than types could.
       "-relaxed-aliasing",
       // `inline` with no external definition is common in kernels, which have no linker to complain.
@@ -141,7 +153,9 @@ std::unique_ptr<llvm::Module> compile_source(const protocol::Request& request, c
   EmitAction action(context, response.cacheable);
   if (!instance.ExecuteAction(action)) return nullptr;
   std::unique_ptr<llvm::Module> module = action.takeModule();
-  if (module) replace_opaque_types(*module);
+  if (!module) return nullptr;
+  replace_opaque_types(*module);
+  allow_repeated_inline_functions(*module);
   return module;
 }
 
