@@ -77,6 +77,7 @@ class Planner {
         choose_interleaving();
       else
         choose_blocks();
+      if (plan_.most_lanes() == 1) vectorize_own_loops(function_, optimiser_);
     }
     return std::move(plan_);
   }
@@ -201,6 +202,8 @@ class Planner {
     if (fuse_scattered_updates(*plan_.tree, *shapes)) shapes = analyse(narrow, true);
     const Workload work = estimate_workload(*plan_.tree, *shapes, settings_.unit.lanes);
     const bool free_to_choose = !forced && !settings_.sub_group_size;
+    if (free_to_choose && work.is_loop && work.scattered > 0 && is_better_along_rows(*plan_.tree, *shapes, optimiser_))
+      return remarks_.add("width 1: each work-item walks along a row of its own, so its loop is vectorised instead");
     if (free_to_choose && work.diverges && kIdleLanes * work.cycles / narrow.lanes > work.serial_cycles)
       return remarks_.add("width 1: its loop is mostly gathers, and work-items leave it at different times");
     if (work.scattered > 0 && unroll_row_walks(*plan_.tree, *shapes, optimiser_)) {

@@ -1,6 +1,8 @@
 #include "compiler/vectorize/row_walks.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/passes/unroll.h"
 #include "compiler/vectorize/addresses.h"
@@ -12,12 +14,18 @@ namespace {
 constexpr size_t kLargestBody = 40;
 constexpr unsigned kWordsPerChunk = 4;
 
-bool walks_a_row(Instruction& instruction, const Loop& loop, const ShapeAnalysis& shapes, ScalarEvolution& evolution) {
+constexpr unsigned kShortestLongWalk = 32;
+
+bool is_spread_out(const Instruction& instruction, const ShapeAnalysis& shapes) {
   const unsigned size = element_size(instruction);
-  if (size < 4 || !isa<LoadInst>(instruction)) return false;
-  Value* pointer = instruction.getOperand(0);
-  if (const Shape shape = shapes[pointer]; shape.kind == Shape::Strided && std::abs(shape.stride) <= 4 * size)
-    return false;
+  if (size == 0) return false;
+  const Shape shape = shapes[getLoadStorePointerOperand(&instruction)];
+  return shape.kind != Shape::Strided || std::abs(shape.stride) > 4 * size;
+}
+
+bool walks_a_row(Instruction& instruction, const Loop& loop, ScalarEvolution& evolution) {
+  const unsigned size = element_size(instruction);
+  Value* pointer = getLoadStorePointerOperand(&instruction);
   const auto* walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(pointer));
   const auto* step =
       walk && walk->getLoop() == &loop ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution)) : nullptr;
@@ -34,11 +42,39 @@ bool unroll_row_walks(const ControlTree& tree, const ShapeAnalysis& shapes, Opti
       candidates.insert(loop->getHeader());
   if (candidates.empty()) return false;
   return unroll_loops(function, optimiser, [&](Loop& loop, ScalarEvolution& evolution) {
-    const bool walks = candidates.contains(loop.getHeader()) && any_of(*loop.getHeader(), [&](Instruction& each) {
-                         return walks_a_row(each, loop, shapes, evolution);
-                       });
+    const bool walks =
+        candidates.contains(loop.getHeader()) && any_of(*loop.getHeader(), [&](Instruction& each) {
+          return is_spread_out(each, shapes) && element_size(each) >= 4 && walks_a_row(each, loop, evolution);
+        });
     return walks ? kWordsPerChunk : 0;
   });
+}
+
+bool is_better_along_rows(const ControlTree& tree, const ShapeAnalysis& shapes, Optimiser& optimiser) {
+  Function& function = tree.function();
+  FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
+  auto& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  const auto& loops = analyses.getResult<LoopAnalysis>(function);
+  bool walks = false;
+  for (Instruction& instruction : instructions(function)) {
+    const Loop* loop = loops.getLoopFor(instruction.getParent());
+    if (!loop || !loop->isInnermost() || !is_spread_out(instruction, shapes)) continue;
+    const unsigned longest = evolution.getSmallConstantMaxTripCount(loop);
+    if (!walks_a_row(instruction, *loop, evolution) || (longest != 0 && longest < kShortestLongWalk)) return false;
+    walks = true;
+  }
+  if (!walks) return false;
+  ValueToValueMapTy copies;
+  Function* trial = CloneFunction(&function, copies);
+  vectorize_own_loops(*trial, optimiser);
+  const bool worked =
+      any_of(instructions(*trial), [](const Instruction& each) { return each.getType()->isVectorTy(); });
+  trial->eraseFromParent();
+  return worked;
+}
+
+void vectorize_own_loops(Function& region, Optimiser& optimiser) {
+  if (region.size() > 1) optimiser.run(region, "loop(indvars),loop-vectorize,simplifycfg");
 }
 
 }  // namespace heddle::compiler

@@ -16,6 +16,7 @@ constexpr uint64_t kUsualGroup = 256;
 constexpr uint64_t kGroupsPerThread = 16;
 
 constexpr uint64_t kBlockRows = 4;  // The compiler may run so many rows together.
+constexpr uint64_t kFewestLanes = 4;
 constexpr uint64_t kTileSide = 64;
 
 /// Checked mode reports work-items and races by the groups that the program asked for.
@@ -44,7 +45,8 @@ bool outgrows_caches(const KernelLaunch& launch, uint64_t cache_bytes) {
 void cut_into_rows(uint64_t max_group_size, uint32_t threads, Range& range) {
   const uint64_t items = range.items();
   const uint64_t share = (items - 1) / threads + 1;
-  const uint64_t least = std::min(std::bit_ceil(std::min(share, kWidestRowMultiple)), max_group_size);
+  const uint64_t least =
+      share < kFewestLanes ? 1 : std::min(std::bit_ceil(std::min(share, kWidestRowMultiple)), max_group_size);
   const uint64_t wanted = std::clamp(std::bit_floor(share / kGroupsPerThread), least, max_group_size);
   const uint64_t rows = std::min({range.global[1], kBlockRows, wanted});
   range.local[0] = std::min(range.global[0], std::max(std::bit_floor(wanted / rows), least));
@@ -97,7 +99,9 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
   describe_images(launch, facts);
   std::ranges::copy(range.merged, facts.merged_size.begin());
   const bool in_rows = range.merged[0] != 0 || (may_regroup(launch.kernel) && !has_short_rows(range));
-  if (!in_rows && range.is_uniform()) std::ranges::copy(range.local, facts.local_size.begin());
+  // A few work-items run best one at a time, which the code must know.
+  if ((!in_rows || range.group_items() < kFewestLanes) && range.is_uniform())
+    std::ranges::copy(range.local, facts.local_size.begin());
   if (in_rows && range.dimensions > 1 && range.global[1] < kBlockRows) facts.global_size[1] = range.global[1];
   facts.row_multiple = 1U << std::countr_zero(range.local[0] | range.global[0] | kWidestRowMultiple);
   // A multiple below any vector's width helps nothing, and would only add variants.
