@@ -293,7 +293,7 @@ std::string Device::build_log(cl_program program) const {
   CL(clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size));
   std::string log(size + 1, '\0');
   CL(clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, log.size(), log.data(), nullptr));
-  return log.c_str();
+  return log.substr(0, log.find('\0'));
 }
 
 Program Device::build(Program program, const std::string& options) const {

@@ -75,7 +75,7 @@ bool survives(const Scenario& scenario, const std::string& directory, bool verbo
 bool matches(const Scenario& scenario, const std::string& word) {
   if (word == "spec") return scenario.basis == Basis::spec;
   if (word == "beyond") return scenario.basis == Basis::beyond;
-  if (word == "load") return scenario.name.rfind("load/", 0) == 0;
+  if (word == "load") return scenario.name.starts_with("load/");
   return scenario.name.find(word) != std::string::npos;
 }
 
