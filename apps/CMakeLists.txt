@@ -34,6 +34,8 @@ function(add_app name)
   add_executable(heddle-${name} ${sources})
   target_include_directories(heddle-${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
   target_link_libraries(heddle-${name} PRIVATE apps_common ${ARGN})
+  # Another platform's driver may need a newer libstdc++ than the system's, and must be free to load it.
+  target_link_options(heddle-${name} PRIVATE -static-libstdc++ -static-libgcc)
   install(TARGETS heddle-${name} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/heddle COMPONENT programs)
 endfunction()
 

@@ -35,7 +35,7 @@ void dft16(float2* z) {
 int slot16(int k) { return k % 4 * 4 + k / 4; }
 
 // 1024 points as 16 x 16 x 4. A group of 64 work-items (16 x 4) does one row. Each keeps 16 values in private memory,
-// and between the three steps they swap values through `re` and `im`, which hold 1056 floats each.
+// and between the three steps they swap values through `re` and `im`, which hold 1056 + 1024 floats each.
 // roots[64 * k + t] is exp(-2 pi i k t / 1024), with the imaginary parts 1024 floats later.
 kernel __attribute__((reqd_work_group_size(16, 4, 1))) void fft1024(global const float2* from, global float2* to,
                                                                     global const float* roots, float2 in, float2 out,
@@ -57,7 +57,8 @@ kernel __attribute__((reqd_work_group_size(16, 4, 1))) void fft1024(global const
 #pragma unroll
   for (int k = 0; k < 16; k++) z[k] = (float2)(re[66 * x + 4 * k + y], im[66 * x + 4 * k + y]);
   dft16(z);
-  barrier(CLK_LOCAL_MEM_FENCE);  // Everyone has read before anyone writes again.
+  re += 1056;  // Others may still be reading the first part.
+  im += 1056;
 #pragma unroll
   for (int k = 0; k < 16; k++) {
     float2 value = times(z[slot16(k)], (float2)(roots[64 * k + 16 * y], roots[1024 + 64 * k + 16 * y]));

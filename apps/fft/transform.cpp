@@ -36,7 +36,7 @@ void Transform::plan_in_local_memory(cl_float2 in, cl_float2 out) {
     table[kLocalSize + i] = roots[i / 64 * (i % 64)].imag();
   }
   roots_ = compute_.upload(table);
-  const cl::LocalSpaceArg exchange = cl::Local(1056 * sizeof(float));
+  const cl::LocalSpaceArg exchange = cl::Local((1056 + 1024) * sizeof(float));
   passes_.push_back({compute_.kernel("fft1024", input_, output_, roots_, in, out, exchange, exchange), 16});
 }
 
