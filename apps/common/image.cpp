@@ -1,5 +1,6 @@
 #include "common/image.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "common/codecs.h"
@@ -19,7 +20,7 @@ unsigned exif_orientation(std::span<const uint8_t> exif) {
   };
   constexpr unsigned kOrientationTag = 0x112;
   const size_t directory = number(4, 4);
-  for (size_t i = 0; i < number(directory, 2); i++) {
+  for (size_t i = 0; i < std::min<size_t>(number(directory, 2), exif.size() / 12); i++) {
     const size_t entry = directory + 2 + 12 * i;
     const unsigned value = number(entry + 8, 2);
     if (number(entry, 2) == kOrientationTag && value >= 1 && value <= 8) return value;
