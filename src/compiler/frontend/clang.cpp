@@ -94,8 +94,6 @@ std::vector<std::string> cc1_arguments(const protocol::Request& request, const B
       "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
       // Real kernels read memory through any type. The launch class tells us more than types could.
       "-relaxed-aliasing",
-      // `inline` with no external definition is common in kernels, which have no linker to complain.
-      "-fgnu89-inline",
       // Older compilers took these, and programs still ship them.
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
       "-Wno-unsafe-buffer-usage", "-Wno-builtin-macro-redefined", "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310",
@@ -105,7 +103,10 @@ std::vector<std::string> cc1_arguments(const protocol::Request& request, const B
     add({"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
   else
     add({"-cl-std=" + options.standard});
-  add({"-x", options.standard.starts_with("CLC++") ? "clcpp" : "cl"});
+  if (options.standard.starts_with("CLC++"))  // Nothing could observe a program-scope destructor.
+    add({"-x", "clcpp", "-fc++-static-destructors=none"});
+  else  // `inline` with no external definition is common in kernels, which have no linker to complain.
+    add({"-x", "cl", "-fgnu89-inline"});
   add_features(request, options, arguments);
   if (options.debug_info)
     add({"-debug-info-kind=limited", "-dwarf-version=5"});
