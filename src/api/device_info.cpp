@@ -2,9 +2,9 @@
 
 #include "api/device_limits.h"
 #include "api/platform.h"
+#include "api/spirv_info.h"
 #include "protocol/binary.h"
 #include "protocol/launch_abi.h"
-#include "api/spirv_info.h"
 #include "runtime/compiler.h"
 
 using namespace heddle;
@@ -105,9 +105,10 @@ void query_extension(const Device& device, cl_device_info name, InfoWriter& out)
   case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
     needs("cl_ext_cxx_for_opencl");
     return out.write<cl_version>(CL_MAKE_VERSION(1, 0, 0));
-  case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
-    needs("cl_intel_required_subgroup_size");
-    return out.write<size_t>(properties.sub_group_size);
+  case CL_DEVICE_SUB_GROUP_SIZES_INTEL: {
+    const auto sizes = protocol::sub_group_sizes(properties.kind);
+    return out.write_array<size_t>(std::vector<size_t>(sizes.begin(), sizes.end()));
+  }
   case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
     needs("cl_khr_command_buffer");
     return out.write<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
@@ -153,7 +154,7 @@ void query_optional_feature(const Device& device, cl_device_info name, InfoWrite
   case CL_DEVICE_MAX_ON_DEVICE_QUEUES: return out.write<cl_uint>(enqueue ? 16 : 0);
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return out.write<cl_uint>(enqueue ? 1 << 16 : 0);
   case CL_DEVICE_MAX_NUM_SUB_GROUPS:
-    return out.write<cl_uint>(has("__opencl_c_subgroups") ? properties.max_group_size / properties.sub_group_size : 0);
+    return out.write<cl_uint>(properties.max_group_size / protocol::sub_group_sizes(properties.kind).front());
   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return out.write<cl_bool>(CL_FALSE);
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return out.write<cl_bool>(CL_TRUE);
   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:

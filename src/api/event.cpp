@@ -20,9 +20,7 @@ void query(const Event& event, cl_event_info name, InfoWriter out) {
   case CL_EVENT_COMMAND_QUEUE: return out.write<cl_command_queue>(wrap(queue_of(event)));
   case CL_EVENT_CONTEXT: return out.write<cl_context>(wrap(&event.context()));
   case CL_EVENT_COMMAND_TYPE: return out.write<cl_command_type>(event.command_type());
-  case CL_EVENT_COMMAND_EXECUTION_STATUS:
- do_not_leave_waiting(event);
- return out.write<cl_int>(event.status());
+  case CL_EVENT_COMMAND_EXECUTION_STATUS: do_not_leave_waiting(event); return out.write<cl_int>(event.status());
   case CL_EVENT_REFERENCE_COUNT: return out.write<cl_uint>(event.reference_count());
   default: refuse_query(name, "an event");
   }

@@ -129,7 +129,8 @@ void query_group(const Kernel& kernel, const Kernel::Instance& instance, cl_kern
   case CL_KERNEL_PRIVATE_MEM_SIZE: return out.write<cl_ulong>(info.private_bytes);
   case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     return out.write<size_t>(instance.executable->device().properties().preferred_group_multiple);
-  case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return out.write<cl_ulong>(0);
+  // Zero would promise that no register is spilled, and the code is not made until a launch.
+  case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return out.write<cl_ulong>(std::max<uint64_t>(info.private_bytes, 1));
   default: refuse_query(name, "a kernel's work-groups");
   }
 }
@@ -143,18 +144,23 @@ uint64_t items_in(std::span<const std::byte> input) {
 }
 
 /// `room` is param_value_size, which says how many dimensions are wanted.
+uint64_t sub_group_size(const Kernel::Instance& instance) {
+  const uint32_t required = instance.info->required_sub_group_size;
+  return required != 0 ? required : instance.executable->device().properties().sub_group_size;
+}
+
 void write_size_for_count(const Kernel::Instance& instance, std::span<const std::byte> input, size_t room,
                           InfoWriter& out) {
   require(input.data() && input.size() == sizeof(size_t), CL_INVALID_VALUE, "input_value is not one size_t");
   const DeviceProperties& device = instance.executable->device().properties();
-  const uint64_t count = items_in(input);
+  const uint64_t count = items_in(input), width = sub_group_size(instance);
   const uint64_t most = std::min(instance.executable->max_group_size(*instance.info), device.max_group_sizes[0]);
   const size_t dimensions = room == 0 ? 3 : std::clamp<size_t>(room / sizeof(size_t), 1, 3);
-  Extent local{count * device.sub_group_size, 1, 1};
-  bool possible = count > 0 && count <= most / device.sub_group_size;
+  Extent local{count * width, 1, 1};
+  bool possible = count > 0 && count <= most / width;
   if (instance.info->required_local_size[0]) {
     local = required_size(*instance.info);
-    possible = (local[0] * local[1] * local[2] - 1) / device.sub_group_size + 1 == count &&
+    possible = (local[0] * local[1] * local[2] - 1) / width + 1 == count &&
                std::all_of(local.begin() + dimensions, local.end(), [](uint64_t size) { return size == 1; });
   }
   if (!possible) local = {};
@@ -271,7 +277,7 @@ cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device
                                            size_t* size_ret) {
   return api_call(__func__, [&](Call& call) {
     const Kernel::Instance& instance = instance_on(call, call.unwrap<Kernel>(handle), device);
-    const uint64_t width = instance.executable->device().properties().sub_group_size;
+    const uint64_t width = sub_group_size(instance);
     const auto sub_groups = [&](uint64_t items) { return (items + width - 1) / width; };
     const std::span input(static_cast<const std::byte*>(input_value), input_value ? input_size : 0);
     InfoWriter out(size, value, size_ret);

@@ -27,7 +27,7 @@ target_link_options(heddle_compiler PUBLIC -static-libstdc++ -static-libgcc -no-
 
 add_executable(heddle-compiler programs/heddle_compiler.cpp)
 target_link_libraries(heddle-compiler PRIVATE heddle_compiler)
-if(HEDDLE_BUILD_TESTS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/programs/heddle_opt.cpp)
+if(HEDDLE_BUILD_TESTS)
   add_executable(heddle-opt programs/heddle_opt.cpp)
   target_link_libraries(heddle-opt PRIVATE heddle_compiler)
 endif()

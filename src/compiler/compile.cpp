@@ -65,7 +65,7 @@ class Job {
       return Error::success();
     }
     if (request_.action != Action::Compile && !options->create_library)
-      return make_executable(**module).moveInto(response_.module);
+      return make_executable(**module, protocol::kind_of_target(request_.target)).moveInto(response_.module);
     response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(**module)};
     return Error::success();
   }

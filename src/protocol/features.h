@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace heddle::protocol {
@@ -23,6 +24,8 @@ inline constexpr Feature kExtensions[] = {
     {"cl_khr_suggested_local_work_size", kBoth},
     {"cl_khr_command_buffer", kBoth, 9 << 12 | 8},
     {"cl_intel_unified_shared_memory", kCpu},
+    {"cl_intel_required_subgroup_size", kBoth},
+    {"cl_ext_cxx_for_opencl", kBoth},
     {"cl_khr_byte_addressable_store", kBoth},
     {"cl_khr_global_int32_base_atomics", kBoth},
     {"cl_khr_global_int32_extended_atomics", kBoth},
@@ -89,6 +92,12 @@ inline constexpr Feature kLanguageFeatures[] = {
     {"__opencl_c_pipes", kCpu},
     {"__opencl_c_device_enqueue", kCpu},
 };
+
+/// The sizes that a kernel may require, in rising order. A ballot has 32 bits.
+inline std::span<const uint32_t> sub_group_sizes(DeviceKinds device) {
+  static constexpr uint32_t kSizes[] = {4, 8, 16, 32};
+  return std::span(kSizes).last(device == kGpu ? 1 : std::size(kSizes));
+}
 
 /// A platform query of Heddle's own, for `heddle devices`: why there is no GPU device, or empty text.
 inline constexpr uint32_t kPlatformWhyNoGpu = 0x7E00;

@@ -62,7 +62,7 @@ class Command final : public Event, private Task {
   const bool wants_times_;
   const bool pipelined_;  ///< The operation goes to a pipelined stream.
   bool observed_ = false;
-  bool issued_ = false;   ///< It has gone there and goes on. Guarded by lock_.
+  bool issued_ = false;  ///< It has gone there and goes on. Guarded by lock_.
   std::atomic<uint32_t> blockers_{1};
   std::atomic<uint32_t> unfinished_{1};
   std::atomic<cl_int> result_{CL_COMPLETE};

@@ -12,8 +12,9 @@ Memory::Memory(Context& context, cl_mem_object_type type, cl_mem_flags flags, ui
       type_(type),
       flags_(flags),
       size_(size),
-      storage_(make<Storage>(size, flags & CL_MEM_USE_HOST_PTR ? host : nullptr,
-                             context.uses_only_host_memory() || (flags & CL_MEM_USE_HOST_PTR && context.find_shared(host)))) {}
+      storage_(make<Storage>(
+          size, flags & CL_MEM_USE_HOST_PTR ? host : nullptr,
+          context.uses_only_host_memory() || (flags & CL_MEM_USE_HOST_PTR && context.find_shared(host)))) {}
 
 Memory::Memory(Memory& parent, cl_mem_object_type type, cl_mem_flags flags, uint64_t offset, uint64_t size)
     : Object(kKind),

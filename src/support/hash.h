@@ -14,7 +14,9 @@ struct Hash {
   auto operator<=>(const Hash&) const = default;
   std::string hex() const;
   template <class Archive>
-  void fields(Archive& archive) { archive(low, high); }
+  void fields(Archive& archive) {
+    archive(low, high);
+  }
 };
 
 Hash hash_bytes(std::string_view bytes);

@@ -31,7 +31,7 @@ class Group : public KernelTest {
     for (int64_t& value : values) value %= int64_t{1} << 50;
     std::vector<int64_t> results(kItems);
     std::vector<uint32_t> sub_group_size(1);
-    launch(R"(kernel void k(global const long* values, global long* results, global uint* size) {
+    launch(attribute + R"( kernel void k(global const long* values, global long* results, global uint* size) {
              long x = values[get_global_id(0)];
              results[get_global_id(0)] = )" +
                call + R"(;
@@ -45,6 +45,8 @@ class Group : public KernelTest {
       ASSERT_EQ(results[i], model(Values(values).subspan(first, end - first), i - first)) << call << " at " << i;
     }
   }
+
+  std::string attribute;
 };
 
 TEST_F(Group, ReducesAndScans) {
@@ -92,6 +94,35 @@ TEST_F(Group, ClustersAndShuffles) {
          [](Values all, size_t i) { return sum(all.subspan(i & ~3, std::min<size_t>(4, all.size() - (i & ~3)))); });
   expect("sub_group_shuffle(x, get_sub_group_size() - 1 - get_sub_group_local_id())",
          [](Values all, size_t i) { return all[all.size() - 1 - i]; });
+}
+
+TEST_F(Group, RunInEachSizeThatAKernelMayRequire) {
+  size_t bytes = 0;
+  std::vector<size_t> sizes(8);
+  check(clGetDeviceInfo(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, 8 * sizeof(size_t), sizes.data(), &bytes));
+  sizes.resize(bytes / sizeof(size_t));
+  EXPECT_EQ(sizes.back(), 32);
+  for (const size_t size : sizes) {
+    attribute = "__attribute__((intel_reqd_sub_group_size(" + std::to_string(size) + ")))";
+    expect("get_max_sub_group_size()", [&](Values, size_t) { return size; });
+    expect("sub_group_scan_inclusive_add(x) + work_group_any(0)",
+           [&](Values all, size_t i) { return sum(all.subspan(i / size * size, i % size + 1)); });
+    expect("sub_group_ballot(x & 1).x", [](Values all, size_t) {
+      return std::accumulate(all.rbegin(), all.rend(), int64_t{0},
+                             [](int64_t bits, int64_t x) { return bits * 2 + (x & 1); });
+    });
+    size_t count = 0;
+    check(clGetKernelSubGroupInfo(compile(attribute + " kernel void k() {}"), device,
+                                  CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof kGroup, &kGroup, sizeof count, &count,
+                                  nullptr));
+    EXPECT_EQ(count, (kGroup + size - 1) / size);
+  }
+}
+
+TEST_F(Group, AnotherRequiredSizeFailsTheBuild) {
+  cl_program program = program_from("__attribute__((intel_reqd_sub_group_size(12))) kernel void k() {}");
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_NE(build_log(program).find("requires sub-groups of 12"), std::string::npos);
 }
 
 // A CPU device that promised cl_khr_subgroups would hang a kernel whose sub-groups wait for each other.

@@ -16,7 +16,7 @@ uint fold(uint4 v) { return (v.x - v.y) ^ (v.z + 2 * v.w); }
 uint pick(uint4 v, uint i) { return ((uint*)&v)[i % 4]; }
 uint read(global const uint* in, uint i) { if (i < 1024) return in[i]; return 7; }
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-kernel void k(global const uint* in, global uint* out, global uint* totals, local uint* shared, uint n) {
+ATTRIBUTE kernel void k(global const uint* in, global uint* out, global uint* totals, local uint* shared, uint n) {
   local uint own[512];
   uint id = get_global_linear_id(), me = get_local_linear_id();
   uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
@@ -77,11 +77,12 @@ Code<Subject> loop(U counter, const Expression& bound, const Code<Subject>& body
 
 class Generator {
  public:
-  Generator(uint32_t seed, unsigned sub_group_size) : dice_(seed), sub_group_size_(sub_group_size) {}
+  Generator(uint32_t seed, std::span<const uint32_t> sub_group_sizes)
+      : dice_(seed), sub_group_sizes_(sub_group_sizes) {}
 
   RandomKernel run() {
     RandomKernel kernel = choose_launch();
-    if (dice_.below(5) > 0) sub_group_size_ = 0;
+    sub_group_size_ = dice_.below(5) > 0 ? 0 : sub_group_sizes_[dice_.below(sub_group_sizes_.size())];
     const Code<Group> body = dice_.below(3) == 0 ? for_each_item(block({.may_return = true}, 3)) : group_block({}, 2);
     std::vector<Statement> ending;
     for (U k = 0; k < kVariables; ++k)
@@ -91,7 +92,9 @@ class Generator {
                                     return ((t[0] - t[1]) ^ (t[2] + 2 * t[3])) + ((t[4] - t[5]) ^ (t[6] + 2 * t[7]));
                                   }}));
     const Statement end = sequence(ending);
-    kernel.source = kPrologue + body.text + "\n" + end.text + "\n}\n";
+    const std::string attribute =
+        sub_group_size_ ? "__attribute__((intel_reqd_sub_group_size(" + std::to_string(sub_group_size_) + ")))" : "";
+    kernel.source = "\n#define ATTRIBUTE " + attribute + kPrologue + body.text + "\n" + end.text + "\n}\n";
     for (Group& group : groups_of(kernel))
       if (body.run(group) != Flow::Return)
         for (Item& item : group) end.run(item);
@@ -343,15 +346,16 @@ class Generator {
   }
 
   Dice dice_;
-  unsigned sub_group_size_;
+  std::span<const uint32_t> sub_group_sizes_;
+  unsigned sub_group_size_ = 0;
   std::vector<std::string> labels_;
   unsigned label_count_ = 0;
 };
 
 }  // namespace
 
-RandomKernel make_random_kernel(uint32_t seed, unsigned sub_group_size) {
-  return Generator(seed, sub_group_size).run();
+RandomKernel make_random_kernel(uint32_t seed, std::span<const uint32_t> sub_group_sizes) {
+  return Generator(seed, sub_group_sizes).run();
 }
 
 }  // namespace heddle::test

@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,7 @@ struct RandomKernel {
   std::vector<uint32_t> in, out, totals;  ///< `out` and `totals` are as expected, after starting as zeros.
 };
 
-/// With a `sub_group_size`, some kernels exchange values within sub-groups of that size.
-RandomKernel make_random_kernel(uint32_t seed, unsigned sub_group_size);
+/// Some kernels exchange values within sub-groups of one of these sizes.
+RandomKernel make_random_kernel(uint32_t seed, std::span<const uint32_t> sub_group_sizes);
 
 }  // namespace heddle::test

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <fstream>
 
-#include "protocol/launch_abi.h"
+#include "protocol/features.h"
 #include "random_kernel.h"
 #include "support/opencl_test.h"
 
@@ -45,7 +45,8 @@ TEST_F(RandomKernels, GiveTheExpectedResult) {
   }
   const bool on_gpu = info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU;
   for (unsigned seed = first; seed < first + count; ++seed) {
-    const RandomKernel made = make_random_kernel(seed, on_gpu ? 32 : protocol::kCpuSubGroupSize);
+    const RandomKernel made =
+        make_random_kernel(seed, protocol::sub_group_sizes(on_gpu ? protocol::kGpu : protocol::kCpu));
     if (gives_the_answer(made)) continue;
     const std::string file = "seed-" + std::to_string(seed) + ".cl";
     std::ofstream(file) << "// " << describe(made) << made.source;

@@ -1,6 +1,7 @@
 #include "compiler/frontend/executable.h"
 
 #include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Demangle/Demangle.h>
 
@@ -44,15 +45,25 @@ Error check_runnable(Module& module) {
   return errors;
 }
 
+Error check_sub_group_size(const protocol::KernelInfo& kernel, protocol::DeviceKinds device) {
+  const auto sizes = protocol::sub_group_sizes(device);
+  if (kernel.required_sub_group_size == 0 || is_contained(sizes, kernel.required_sub_group_size))
+    return Error::success();
+  return failure("kernel '" + kernel.name + "' requires sub-groups of " + Twine(kernel.required_sub_group_size) +
+                 ", and the device offers " + join(map_range(sizes, [](uint32_t size) { return utostr(size); }), ", "));
+}
+
 }  // namespace
 
-Expected<protocol::Module> make_executable(Module& module) {
+Expected<protocol::Module> make_executable(Module& module, protocol::DeviceKinds device) {
   protocol::Module result{protocol::ModuleKind::Executable};
   name_enqueued_blocks(module);
   result.global_bytes = move_program_scope_variables(module);
   if (Error error = check_runnable(module)) return error;
   for (Function& function : module)
     if (is_kernel(function)) result.kernels.push_back(describe_kernel(function));
+  for (const protocol::KernelInfo& kernel : result.kernels)
+    if (Error error = check_sub_group_size(kernel, device)) return error;
   result.ir = write_module(module);
   return result;
 }

@@ -34,7 +34,7 @@ VectorUnit x86_unit(const MCSubtargetInfo& cpu) {
 
 Expected<CpuMachine> cpu_machine(StringRef name) {
   register_cpu_targets();
-  // For tests: plan as for AVX-512, and let the back end split the vectors for the CPU at hand.
+  // For tests: plan as for Intel's AVX-512, and let the back end split the vectors for the CPU at hand.
   const bool as_if_wide = name.consume_back("-wide");
   Triple triple("x86_64-unknown-linux-gnu");
   std::string cpu = name.str();
@@ -69,7 +69,7 @@ Expected<CpuMachine> cpu_machine(StringRef name) {
   result.traits.has_fma = !triple.isX86() || subtarget.checkFeatures("+fma");
   // Intel's divider is a quarter as wide as its AVX-512 units. Only AMD has SSE4a.
   result.traits.has_slow_divider =
-      triple.isX86() && subtarget.checkFeatures("+avx512f") && !subtarget.checkFeatures("+sse4a");
+      as_if_wide || (triple.isX86() && subtarget.checkFeatures("+avx512f") && !subtarget.checkFeatures("+sse4a"));
   result.traits.sub_group_size = protocol::kCpuSubGroupSize;
   return result;
 }
