@@ -59,7 +59,7 @@ Expected<std::unique_ptr<Module>> read_kernel(std::string_view bitcode, StringRe
   for (Function& function : **module)
     if (function.isMaterializable()) function.deleteBody();
   if (Error rest = (*module)->materializeAll()) return rest;
-  keep_only_reachable(*root);
+  keep_only_reachable(root);
   return module;
 }
 
@@ -81,11 +81,11 @@ void for_each_reachable(GlobalValue& root, function_ref<void(GlobalValue&)> visi
   }
 }
 
-void keep_only_reachable(GlobalValue& root) {
+void keep_only_reachable(ArrayRef<GlobalValue*> roots) {
   SmallPtrSet<GlobalValue*, 32> live;
-  for_each_reachable(root, [&](GlobalValue& global) { live.insert(&global); });
+  for (GlobalValue* root : roots) for_each_reachable(*root, [&](GlobalValue& global) { live.insert(&global); });
   SmallVector<GlobalValue*> dead;
-  for (GlobalValue& global : root.getParent()->global_values())
+  for (GlobalValue& global : roots.front()->getParent()->global_values())
     if (!live.contains(&global)) dead.push_back(&global);
   for (GlobalValue* global : dead) {
     if (auto* function = dyn_cast<Function>(global))

@@ -31,8 +31,8 @@ llvm::Expected<std::unique_ptr<llvm::Module>> read_kernel(std::string_view bitco
 /// Calls `visit` once for `root` and for each global that it refers to, at any depth, before looking inside it.
 void for_each_reachable(llvm::GlobalValue& root, llvm::function_ref<void(llvm::GlobalValue&)> visit);
 
-/// Deletes the globals that `root` does not reach.
-void keep_only_reachable(llvm::GlobalValue& root);
+/// Deletes the globals that none of `roots` reaches.
+void keep_only_reachable(llvm::ArrayRef<llvm::GlobalValue*> roots);
 
 /// Fails with the verifier's complaint, naming `stage`.
 llvm::Error verify(const llvm::Module& module, llvm::StringRef stage);

@@ -55,14 +55,16 @@ struct KernelCode {
   bool prefers_tiles = false;  ///< Its accesses are scattered, so square parts of a range touch less memory than rows.
   /// Integer arguments that would give better code if fixed, each with the largest value for which that holds.
   std::vector<FixedArgument> worth_fixing;
-  CheckTables checks;  ///< For a checked launch class.
+  CheckTables checks;       ///< For a checked launch class.
+  bool transposed = false;  ///< Its lanes follow dimension 1, so groups should be tall.
+  uint32_t plans = 1;       ///< How many of kPlanEntryPoints it exports.
 
   /// The scratch memory that one worker needs for groups of `items` work-items. It holds the kernel's own `local`
   /// variables and its private arrays.
   uint64_t scratch_bytes(uint64_t items) const { return fixed_bytes + item_bytes * ((items + 127) / 64 * 64); }
   template <class Archive>
   void fields(Archive& archive) {
-    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks);
+    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans);
   }
 };
 

@@ -30,6 +30,7 @@ inline constexpr Setting kCpuAsGpu{"HEDDLE_CPU_AS_GPU", "0"};
 inline constexpr Setting kCpuTarget{"HEDDLE_CPU_TARGET", ""};
 inline constexpr Setting kExplain{"HEDDLE_EXPLAIN", "0"};
 inline constexpr Setting kLog{"HEDDLE_LOG", "0"};
+inline constexpr Setting kPlan{"HEDDLE_PLAN", "0"};
 inline constexpr Setting kThreads{"HEDDLE_THREADS", "0"};
 inline constexpr Setting kTrace{"HEDDLE_TRACE", ""};
 inline constexpr Setting kWidth{"HEDDLE_WIDTH", "0"};

@@ -87,7 +87,7 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
   Function& function = *(result.function = module.getFunction(kKernelName));
   specialise_arguments(function, result.info, launch);
   inline_callees(function, launch, optimiser, optimise && !checked);
-  keep_only_reachable(function);
+  keep_only_reachable(&function);
   if (checked) {
     optimiser.run(function, "mem2reg,unreachableblockelim");
     check_kernel(function, result.info, launch, result.checks);

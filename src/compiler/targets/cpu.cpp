@@ -10,10 +10,10 @@ using namespace llvm;
 namespace {
 
 /// Profilers and debuggers name code by its symbol, so the entry point is only a weak alias.
-void name_after_kernel(Function& entry, StringRef kernel) {
-  entry.setName("kernel." + kernel);
+void name_after_kernel(Function& entry, StringRef kernel, size_t plan) {
+  entry.setName("kernel." + kernel + (plan > 0 ? ".plan" + Twine(plan + 1) : Twine()));
   entry.setUWTableKind(UWTableKind::Default);
-  GlobalAlias::create(GlobalValue::WeakAnyLinkage, protocol::kEntryPoint, &entry);
+  GlobalAlias::create(GlobalValue::WeakAnyLinkage, protocol::kPlanEntryPoints[plan], &entry);
 }
 
 }  // namespace
@@ -29,11 +29,11 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   protocol::KernelCode code;
   code.checks = prepared->checks;
   Remarks remarks;
-  auto entry = vectorize_kernel(*prepared, cpu->unit, optimiser, remarks, code);
-  if (!entry) return entry.takeError();
+  auto entries = vectorize_kernel(*prepared, cpu->unit, optimiser, remarks, code);
+  if (!entries) return entries.takeError();
   if (request.explain) log += "kernel " + request.kernel + ":\n" + remarks.text();
-  keep_only_reachable(**entry);
-  name_after_kernel(**entry, request.kernel);
+  keep_only_reachable(SmallVector<GlobalValue*>(entries->begin(), entries->end()));
+  for (const auto [plan, entry] : enumerate(*entries)) name_after_kernel(*entry, request.kernel, plan);
   // The packaged LLVM has no assertions, so invalid IR would become wrong code.
   if (Error error = verify(module, "vectorising")) return error;
 

@@ -124,11 +124,18 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes,
   for (const Instruction* instruction : code) {
     if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
       work.serial_cycles += instruction->isAtomic() && !is_thread_private_atomic(*instruction) ? 20 : 0.4;
-    if (is_vector_work(*instruction, shapes))
-      work.cycles += cost_of(*instruction, shapes).cycles *
-                     (is_scattered(*instruction, shapes) ? 1 : registers_of(*instruction, shapes, register_lanes));
-    else if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction))
+    if (is_vector_work(*instruction, shapes)) {
+      const bool scattered = is_scattered(*instruction, shapes);
+      const double cycles =
+          cost_of(*instruction, shapes).cycles * (scattered ? 1 : registers_of(*instruction, shapes, register_lanes));
+      work.cycles += cycles;
+      if (scattered || instruction->isIntDivRem()) work.serial_part += cycles;
+      if (instruction->getType()->isVectorTy() && isa<BinaryOperator, IntrinsicInst>(instruction))
+        work.vector_bits =
+            std::max<unsigned>(work.vector_bits, bit_ceil<uint64_t>(instruction->getType()->getPrimitiveSizeInBits()));
+    } else if (!isa<PHINode, GetElementPtrInst, CastInst>(instruction)) {
       work.scalar_cycles += 0.3;
+    }
   }
   for (const auto& [value, depth] : chains(code, shapes, loop ? loop->getHeader() : nullptr))
     work.latency = std::max(work.latency, depth);

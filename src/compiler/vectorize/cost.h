@@ -9,9 +9,11 @@ struct Workload {
   bool diverges = false;     ///< The loop does.
   double serial_cycles = 0;  ///< For one work-item by itself.
   double cycles = 0;         ///< That the vector units need for one vector.
+  double serial_part = 0;    ///< Of those, for what goes lane by lane, or nearly.
   double scalar_cycles = 0;  ///< For the uniform work, which any number of vectors share.
   double latency = 0;        ///< Of the longest chain: around the loop, or through the region.
   unsigned registers = 0;    ///< Vector values live at once.
+  unsigned vector_bits = 0;  ///< The size of its widest arithmetic on vector types.
   unsigned size = 0;         ///< Instructions in the whole region that each further vector copies.
   unsigned scattered = 0;    ///< Of them, accesses that go lane by lane.
 };

@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/vectorize/copy_blocks.h"
+#include "compiler/vectorize/transposition.h"
 #include "compiler/vectorize/widen.h"
 #include "protocol/launch_abi.h"
 
@@ -49,8 +50,10 @@ class EntryBuilder {
       code.prefers_tiles |= plan.is_scattered;
     }
     const uint64_t lane_start = alignTo(frame_.local_bytes, protocol::kAlignment);
-    code.fixed_bytes = lane_start + alignTo(frame_.lane_bytes * code.width, protocol::kAlignment);
-    code.item_bytes = frame_.item_bytes;
+    // `code` also covers the kernel's earlier plans.
+    code.fixed_bytes =
+        std::max(code.fixed_bytes, lane_start + alignTo(frame_.lane_bytes * code.width, protocol::kAlignment));
+    code.item_bytes = std::max(code.item_bytes, frame_.item_bytes);
     const auto scratch = [&](uint64_t offset) {
       return builder_.CreatePtrAdd(entry_->getArg(kScratch), builder_.getInt64(offset));
     };
@@ -77,8 +80,8 @@ class EntryBuilder {
   bool is_unused(unsigned d) const { return launch_.dimensions != 0 && d >= launch_.dimensions; }
 
   Value* launch_field(size_t offset, unsigned d) {
-    Value* address =
-        builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), group_[kLaunch], offset + d * sizeof(uint64_t));
+    Value* address = builder_.CreateConstInBoundsGEP1_64(
+        builder_.getInt8Ty(), group_[kLaunch], offset + exchanged(d, settings_.transposed) * sizeof(uint64_t));
     return builder_.CreateLoad(builder_.getInt64Ty(), address);
   }
 

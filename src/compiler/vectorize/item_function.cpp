@@ -9,6 +9,7 @@
 
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/memory_objects.h"
+#include "compiler/vectorize/transposition.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::compiler {
@@ -38,8 +39,8 @@ Function* declare(const PreparedKernel& kernel) {
 
 class Binder {
  public:
-  Binder(const PreparedKernel& kernel, Function& function, Frame& frame)
-      : kernel_(kernel), function_(function), frame_(frame), entry_(function.getContext()) {}
+  Binder(const PreparedKernel& kernel, bool transposed, Function& function, Frame& frame)
+      : kernel_(kernel), transposed_(transposed), function_(function), frame_(frame), entry_(function.getContext()) {}
 
   void run() {
     BasicBlock* body = &function_.getEntryBlock();
@@ -86,7 +87,11 @@ class Binder {
       const uint64_t offset = alignTo(frame_.local_bytes, std::max(variable.getAlign().valueOrOne(), Align(64)));
       frame_.local_bytes = offset + size;
       Value* address = entry_.CreatePtrAdd(parameter(kLocalVariables), entry_.getInt64(offset));
-      variable.replaceUsesWithIf(address, [](const Use& use) { return isa<Instruction>(use.getUser()); });
+      const auto is_here = [&](const User* user) {
+        return isa<Instruction>(user) && cast<Instruction>(user)->getFunction() == &function_;
+      };
+      variable.replaceUsesWithIf(address, [&](const Use& use) { return is_here(use.getUser()); });
+      if (any_of(variable.users(), IsaPred<Instruction>)) continue;  // A copy of the kernel, for another plan.
       variable.replaceAllUsesWith(PoisonValue::get(variable.getType()));
       variable.eraseFromParent();
     }
@@ -107,11 +112,12 @@ class Binder {
 
   Value* work_item_value(const CallInst& call, Primitive primitive, unsigned d) {
     const auto field = [&](size_t offset) { return load(entry_.getInt64Ty(), kLaunch, offset + d * sizeof(uint64_t)); };
+    const unsigned own = exchanged(d, transposed_);
     switch (primitive) {
-    case Primitive::GlobalId: return ranged(call, parameter(kGlobalId + d));
-    case Primitive::LocalId: return ranged(call, parameter(kLocalId + d));
-    case Primitive::GroupId: return ranged(call, parameter(kGroupId + d));
-    case Primitive::LocalSize: return ranged(call, parameter(kLocalSize + d));
+    case Primitive::GlobalId: return ranged(call, parameter(kGlobalId + own));
+    case Primitive::LocalId: return ranged(call, parameter(kLocalId + own));
+    case Primitive::GroupId: return ranged(call, parameter(kGroupId + own));
+    case Primitive::LocalSize: return ranged(call, parameter(kLocalSize + own));
     case Primitive::GlobalSize: return ranged(call, field(offsetof(Launch, global_size)));
     case Primitive::EnqueuedLocalSize: return ranged(call, field(offsetof(Launch, local_size)));
     case Primitive::NumGroups: return ranged(call, field(offsetof(Launch, group_count)));
@@ -162,6 +168,7 @@ class Binder {
   }
 
   const PreparedKernel& kernel_;
+  bool transposed_;
   Function& function_;
   Frame& frame_;
   IRBuilder<> entry_;
@@ -169,10 +176,10 @@ class Binder {
 
 }  // namespace
 
-Function* make_item_function(const PreparedKernel& kernel, Frame& frame) {
+Function* make_item_function(const PreparedKernel& kernel, bool transposed, Frame& frame) {
   Function* function = declare(kernel);
   function->splice(function->begin(), kernel.function);
-  Binder(kernel, *function, frame).run();
+  Binder(kernel, transposed, *function, frame).run();
   kernel.function->eraseFromParent();
   return function;
 }

@@ -44,7 +44,7 @@ struct Frame {
 
 /// Moves the kernel's body into a new item function and deletes the kernel. Arguments become loads, local variables
 /// get a place in scratch memory, and of the primitives only barriers and sub-group exchanges remain.
-llvm::Function* make_item_function(const PreparedKernel& kernel, Frame& frame);
+llvm::Function* make_item_function(const PreparedKernel& kernel, bool transposed, Frame& frame);
 
 /// Tells the optimiser that a parameter is below `limit`.
 void bound_parameter(llvm::Function& item_function, unsigned parameter, uint64_t limit);

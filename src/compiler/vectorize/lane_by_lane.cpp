@@ -1,3 +1,4 @@
+#include "compiler/vectorize/deferred_atomics.h"
 #include "compiler/vectorize/scattered_updates.h"
 #include "compiler/vectorize/widener.h"
 
@@ -100,7 +101,7 @@ void for_each_set_bit(WideValues& values, Value* bits, function_ref<void(Value*)
 }
 
 void run_lane_by_lane(WideValues& values, Instruction& instruction, const Mask& mask) {
-  if (getAtomicSyncScopeID(&instruction) == SyncScope::SingleThread)
+  if (getAtomicSyncScopeID(&instruction) == SyncScope::SingleThread || is_deferred_atomic(instruction))
     values.context.remarks.add(instruction, "scatter",
                                "each work-item updates a place of its own choosing, so they take turns");
   else if (instruction.isAtomic())

@@ -15,6 +15,7 @@ constexpr unsigned kLatencyBudget = 5000;
 constexpr unsigned kTooLargeToCopy = 3000;  // Instructions, past which one masked version must serve all blocks.
 
 constexpr unsigned kScatteredSize = 16;  // Instructions that one access becomes if it goes lane by lane.
+constexpr double kDoubtfulShare = 2.5;   // Lanes may not pay if one part in this many of their work is serial.
 constexpr double kIdleLanes = 1.6;       // How much longer a divergent loop typically runs than its mean work-item.
 
 /// What is known of a region's loop over work-items. A size of 0 is unknown.
@@ -74,7 +75,7 @@ class Planner {
       if (const char* reason = reason_not_to_widen())
         remarks_.add(Twine("width 1: ") + reason);
       else if (settings_.own_vectors)
-        choose_interleaving();
+        choose_interleaving("its own vector types fill the registers");
       else
         choose_blocks();
       if (plan_.most_lanes() == 1) vectorize_own_loops(function_, optimiser_);
@@ -176,18 +177,33 @@ class Planner {
     const bool too_large = work.size > kTooLargeToCopy;
     const bool never_whole = extent_.size[0] != 0 && extent_.size[0] < wide.width();
     if (!never_whole && !(too_large && plan_.ragged[0])) plan_.whole = analyse(wide, !too_large);
+    if (wide.pack > 1 && plan_.whole && plan_.whole->has_divergence()) plan_.whole.reset();
     if (!plan_.whole || plan_.ragged[0] || plan_.ragged[1] || !plan_.whole->assumptions().empty())
       plan_.partial = analyse(narrow, false);
   }
 
-  void choose_interleaving() {
-    const Workload work = estimate_workload(*plan_.tree, *analyse({1, 2}, true), settings_.unit.lanes);
+  void choose_interleaving(StringRef reason) {
+    const auto shapes = analyse({1, 2}, true);
+    const Workload work = estimate_workload(*plan_.tree, *shapes, settings_.unit.lanes);
+    const unsigned pack = shapes->has_divergence() || work.vector_bits == 0
+                              ? 1
+                              : std::clamp(32 * settings_.unit.lanes / work.vector_bits, 1U, 4U);
     const bool waits = launch_.width != 0 || (work.is_loop && !work.diverges && work.latency > work.cycles);
     const unsigned parts = waits ? std::min(parts_wanted(work), parts_allowed(work)) : 1;
-    const Block block = grow({}, parts, parts);
+    // Packed work-items share their registers, so the block grows as one of wider lanes would.
+    Block block = grow({pack}, pack > 1 ? std::max(parts, 2U) : parts, pack > 1 ? parts_allowed(work) : parts);
+    block = {1, block.width(), block.rows, pack};
     if (block.size() > 1) adopt(block, {}, work);
-    remarks_.add("width " + Twine(block.size()) + ": its own vector types fill the registers" +
+    remarks_.add("width " + Twine(block.size()) + ": " + reason +
                  (block.size() > 1 ? ", and several work-items hide their latency" : ""));
+  }
+
+  const char* objection_to_lanes(const Workload& work, const ShapeAnalysis& shapes) {
+    if (work.is_loop && work.scattered > 0 && is_better_along_rows(*plan_.tree, shapes, optimiser_))
+      return "each work-item walks along a row of its own, so its loop is vectorised instead";
+    if (work.diverges && kIdleLanes * work.cycles / shapes.mapping().block.lanes > work.serial_cycles)
+      return "its loop is mostly gathers, and work-items leave it at different times";
+    return nullptr;
   }
 
   void choose_blocks() {
@@ -202,10 +218,13 @@ class Planner {
     if (fuse_scattered_updates(*plan_.tree, *shapes)) shapes = analyse(narrow, true);
     const Workload work = estimate_workload(*plan_.tree, *shapes, settings_.unit.lanes);
     const bool free_to_choose = !forced && !settings_.sub_group_size;
-    if (free_to_choose && work.is_loop && work.scattered > 0 && is_better_along_rows(*plan_.tree, *shapes, optimiser_))
-      return remarks_.add("width 1: each work-item walks along a row of its own, so its loop is vectorised instead");
-    if (free_to_choose && work.diverges && kIdleLanes * work.cycles / narrow.lanes > work.serial_cycles)
-      return remarks_.add("width 1: its loop is mostly gathers, and work-items leave it at different times");
+    if (free_to_choose) {
+      const char* objection = objection_to_lanes(work, *shapes);
+      plan_.is_doubtful = objection || work.diverges || kDoubtfulShare * work.serial_part > work.cycles;
+      if (objection && !settings_.second_choice) return remarks_.add(Twine("width 1: ") + objection);
+      if (!objection && plan_.is_doubtful && settings_.second_choice)
+        return choose_interleaving("in case lanes lose more to gathers and idling than they gain");
+    }
     if (work.scattered > 0 && unroll_row_walks(*plan_.tree, *shapes, optimiser_)) {
       optimiser_.run(function_, "early-cse,instcombine<no-verify-fixpoint>,simplifycfg");
       structure();

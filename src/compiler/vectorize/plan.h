@@ -14,6 +14,8 @@ struct PlanSettings {
   bool scalar = false;          ///< Run one work-item at a time.
   bool own_vectors = false;     ///< Keep the kernel's vector types, and only interleave work-items.
   unsigned sub_group_size = 0;  ///< If the kernel exchanges values within sub-groups.
+  bool transposed = false;      ///< See transposition.h. `launch` is already so.
+  bool second_choice = false;   ///< Where the choice between lanes and single work-items is doubtful, make the other.
   bool free_groups = false;     ///< The runtime chooses the groups, and makes their rows long.
 };
 
@@ -23,6 +25,7 @@ struct RegionPlan {
   std::array<Bound, 3> bounds;
   std::unique_ptr<ControlTree> tree;
   bool linear = false;
+  bool is_doubtful = false;   ///< See PlanSettings::second_choice.
   bool is_scattered = false;  ///< Some access goes lane by lane.
   /// For blocks that lie wholly inside the group and pass the test of this analysis' assumptions.
   std::unique_ptr<ShapeAnalysis> whole;

@@ -6,6 +6,7 @@ namespace heddle::compiler {
 using namespace llvm;
 
 void Remarks::add(const Instruction& place, StringRef kind, StringRef advice) {
+  if (is_rival_) return;
   const DILocation* location = place.getDebugLoc().get();
   // A phi has no position of its own.
   if (!location || location->getLine() == 0)

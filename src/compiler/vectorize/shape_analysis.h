@@ -11,6 +11,7 @@ struct Block {
   unsigned lanes = 1;
   unsigned columns = 1;
   unsigned rows = 1;
+  unsigned pack = 1;  ///< With one lane: so many columns keep a value of vector type in one register. None may diverge.
 
   unsigned width() const { return lanes * columns; }
   unsigned size() const { return width() * rows; }

@@ -1,15 +1,18 @@
 #include "compiler/vectorize/vectorize.h"
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/steering.h"
 #include "compiler/vectorize/cost.h"
+#include "compiler/vectorize/deferred_atomics.h"
 #include "compiler/vectorize/entry_point.h"
 #include "compiler/vectorize/private_memory.h"
 #include "compiler/vectorize/scattered_updates.h"
 #include "compiler/vectorize/split_vectors.h"
+#include "compiler/vectorize/transposition.h"
 #include "compiler/vectorize/wide_masks.h"
 #include "compiler/vectorize/widen.h"
 
@@ -19,6 +22,8 @@ namespace {
 
 /// No vector has this width. For tests, it asks for the treatment of a kernel that has wide vectors of its own.
 constexpr uint32_t kInterleavedWidth = 3;
+constexpr unsigned kLargestRival = 3000;  // Instructions.
+constexpr unsigned kShortVectorLanes = 4;
 
 bool exchanges_in_sub_groups(const Instruction& instruction) {
   const auto primitive = called_primitive(instruction);
@@ -40,6 +45,11 @@ PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& uni
                            (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes));
   settings.scalar = reason != nullptr;
   if (reason) remarks.add(Twine("width 1: ") + reason);
+  settings.transposed = !settings.scalar && is_better_transposed(kernel);
+  if (settings.transposed) {
+    settings.launch = transposed(kernel.launch);
+    remarks.add("lanes follow dimension 1, since that is the innermost index");
+  }
   return settings;
 }
 
@@ -60,21 +70,33 @@ void allow_widest_vectors(Module& module, const VectorUnit& unit) {
     if (!function.isDeclaration()) function.addFnAttr("min-legal-vector-width", std::to_string(32 * unit.lanes));
 }
 
-}  // namespace
+/// Plans that take turns must not differ in anything that the program can see, even if it should not look.
+bool may_have_rivals(const PreparedKernel& kernel, const PlanSettings& settings) {
+  return !settings.scalar && !settings.own_vectors && settings.sub_group_size == 0 && kernel.launch.width == 0 &&
+         !kernel.launch.checked && !kernel.options.relaxed_math && !kernel.info.uses_printf &&
+         !kernel.info.enqueues_kernels && kernel.function->getInstructionCount() <= kLargestRival &&
+         none_of(instructions(*kernel.function),
+                 [](const Instruction& each) { return each.isVolatile() && !each.isAtomic(); });
+}
 
-Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit, Optimiser& optimiser,
-                                     Remarks& remarks, protocol::KernelCode& code) {
-  const PlanSettings settings = choose_settings(kernel, unit, remarks);
+struct Entry {
+  Function* function;
+  bool is_doubtful;
+};
+
+Expected<Entry> build_plan(const PreparedKernel& kernel, const PlanSettings& settings, Optimiser& optimiser,
+                           Remarks& remarks, protocol::KernelCode& code) {
+  const VectorUnit& unit = settings.unit;
   const bool optimise = kernel.options.optimise;
   const bool in_lanes = !settings.scalar && !settings.own_vectors;
   if (in_lanes) {
     split_vectors(*kernel.function, optimiser);
     tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
   }
-  if (optimise) code.worth_fixing = find_steering_arguments(*kernel.function, kernel.info);
+  if (optimise && !kernel.launch.checked) mark_deferrable_atomics(*kernel.function);
   DISubprogram* source = kernel.function->getSubprogram();
   Frame frame;
-  Function* item_function = make_item_function(kernel, frame);
+  Function* item_function = make_item_function(kernel, settings.transposed, frame);
   if (optimise)
     optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
   if (!optimise) pin_debug_variables(*item_function);
@@ -92,15 +114,17 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
     if (settings.sub_group_size != 0 && !plans.back().tree->valid())
       return failure("the kernel uses sub-groups, but its control flow could not be structured");
   }
+  const bool is_doubtful = any_of(plans, [](const RegionPlan& plan) { return plan.is_doubtful; });
   Function* entry = build_entry_point(std::move(plans), frame, settings, optimiser, remarks, code);
   entry->setSubprogram(source);
   allow_widest_vectors(*entry->getParent(), unit);
   lower_thread_private_atomics(*entry);
+  lower_deferred_atomics(*entry);
 
   if (!optimise) {
     pin_debug_variables(*entry);
     optimiser.run(*entry, "simplifycfg");
-    return entry;
+    return Entry{entry, false};
   }
   optimiser.run(
       *entry,
@@ -110,7 +134,39 @@ Expected<Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorU
     carry_masks_wide(*entry);
     optimiser.run(*entry, "adce");
   }
-  return entry;
+  return Entry{entry, is_doubtful};
+}
+
+}  // namespace
+
+Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit,
+                                                  Optimiser& optimiser, Remarks& remarks, protocol::KernelCode& code) {
+  const PlanSettings settings = choose_settings(kernel, unit, remarks);
+  if (kernel.options.optimise) code.worth_fixing = find_steering_arguments(*kernel.function, kernel.info);
+  code.transposed = settings.transposed;
+  const auto copy_of = [](PreparedKernel original) {
+    ValueToValueMapTy copies;
+    original.function = CloneFunction(original.function, copies);
+    return original;
+  };
+  const std::optional<PreparedKernel> spare =
+      may_have_rivals(kernel, settings) ? std::optional(copy_of(kernel)) : std::nullopt;
+  auto first = build_plan(kernel, settings, optimiser, remarks, code);
+  if (!first) return first.takeError();
+  std::vector<Function*> entries{first->function};
+  if (!spare) return entries;
+
+  SmallVector<PlanSettings, 2> rivals;
+  if (first->is_doubtful) rivals.emplace_back(settings).second_choice = true;
+  if (is_already_wide(*spare->function, kShortVectorLanes)) rivals.emplace_back(settings).own_vectors = true;
+  for (const PlanSettings& rival : rivals) {
+    remarks.begin_plan("or, if it proves faster:");
+    auto entry = build_plan(copy_of(*spare), rival, optimiser, remarks, code);
+    if (!entry) return entry.takeError();
+    entries.push_back(entry->function);
+  }
+  code.plans = entries.size();
+  return entries;
 }
 
 }  // namespace heddle::compiler

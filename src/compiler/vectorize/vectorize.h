@@ -6,8 +6,10 @@
 namespace heddle::compiler {
 
 /// Turns a prepared kernel into an optimised protocol::EntryPoint that runs work-items across vector lanes.
-/// Deletes the kernel, and fills in everything of `code` but its image.
-llvm::Expected<llvm::Function*> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit,
-                                                 Optimiser& optimiser, Remarks& remarks, protocol::KernelCode& code);
+/// Where only a measurement can tell the faster plan, it makes one for each. Deletes the kernel, and fills in
+/// everything of `code` but its image.
+llvm::Expected<std::vector<llvm::Function*>> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit,
+                                                              Optimiser& optimiser, Remarks& remarks,
+                                                              protocol::KernelCode& code);
 
 }  // namespace heddle::compiler

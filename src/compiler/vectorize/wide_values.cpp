@@ -1,3 +1,4 @@
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include "compiler/vectorize/shape_test.h"
@@ -50,6 +51,11 @@ Value* WideValues::scalar(Value* value, unsigned row) const {
 Value* WideValues::vector(Value* value, unsigned part) {
   if (const auto found = vectors_.find(value); found != vectors_.end())
     return found->second[part % found->second.size()];
+  if (const auto found = packs_.find(value); found != packs_.end()) {
+    const unsigned length = cast<FixedVectorType>(value->getType())->getNumElements();
+    return builder.CreateShuffleVector(found->second[part / block.pack % found->second.size()],
+                                       createSequentialMask(part % block.pack * length, length, 0));
+  }
   const int64_t stride = shapes[value].stride;
   const unsigned column = part % block.columns;
   Value* first = scalar(value, part / block.columns);
@@ -60,6 +66,14 @@ Value* WideValues::vector(Value* value, unsigned part) {
   if (first->getType()->isPointerTy())
     return builder.CreatePtrAdd(first, sequence(builder.getInt64Ty(), start, stride));
   return builder.CreateAdd(all, sequence(first->getType(), start, stride));
+}
+
+Value* WideValues::packed(Value* value, unsigned part) {
+  if (const auto found = packs_.find(value); found != packs_.end())
+    return found->second[part / block.pack % found->second.size()];
+  Values parts;
+  for (unsigned i = 0; i < block.pack; ++i) parts.push_back(vector(value, part + i));
+  return concatenateVectors(builder, parts);
 }
 
 Value* WideValues::lane(Value* value, unsigned part, unsigned index) {

@@ -37,7 +37,7 @@ class ControlWidener {
  private:
   using Variables = SmallVector<AllocaInst*, 4>;
   struct PhiVariables {
-    Variables scalars, vectors;
+    Variables scalars, vectors, packs;
   };
   /// How a block with several ways in learns that, or for which lanes, it is to run.
   struct Arrival {
@@ -74,7 +74,11 @@ class ControlWidener {
           builder_.CreateStore(PoisonValue::get(type), list.emplace_back(values_.variable(type)));
       };
       if (shape.kind == Shape::Strided) declare(variables.scalars, values_.rows_of(&phi), phi.getType());
-      if (!shape.is_exact()) declare(variables.vectors, values_.parts_of(&phi), wide_type(phi.getType(), block_.lanes));
+      if (shape.is_exact()) continue;
+      if (values_.packs(&phi))
+        declare(variables.packs, values_.parts_of(&phi) / block_.pack, packed_type(phi.getType(), block_.pack));
+      else
+        declare(variables.vectors, values_.parts_of(&phi), wide_type(phi.getType(), block_.lanes));
     }
   }
 
@@ -86,6 +90,8 @@ class ControlWidener {
       const PhiVariables& variables = phis_[&phi];
       for (const auto [row, variable] : enumerate(variables.scalars))
         builder_.CreateStore(values_.scalar(incoming, row), variable);
+      for (const auto [index, variable] : enumerate(variables.packs))
+        builder_.CreateStore(values_.packed(incoming, index * block_.pack), variable);
       for (const auto [part, variable] : enumerate(variables.vectors)) {
         Value* value = values_.vector(incoming, part);
         builder_.CreateStore(blends ? values_.blend(part_of(mask, part), value, load(variable)) : value, variable);
@@ -106,6 +112,7 @@ class ControlWidener {
       if (auto* phi = dyn_cast<PHINode>(&instruction)) {
         for (AllocaInst* variable : phis_[phi].scalars) values_.add_scalar(phi, load(variable));
         for (AllocaInst* variable : phis_[phi].vectors) values_.add_vector(phi, load(variable));
+        for (AllocaInst* variable : phis_[phi].packs) values_.add_packed(phi, load(variable));
       } else if (const AccessRun* run = run_of.lookup(&instruction)) {
         if (run->leader == &instruction) widen_accesses(values_, *run, mask);
       } else if (block_.lanes > 1 && element_size(instruction) != 0 && !all_of(instruction.operands(), is_uniform)) {

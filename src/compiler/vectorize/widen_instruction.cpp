@@ -44,7 +44,16 @@ Value* divide(WideValues& values, Instruction::BinaryOps opcode, Value* a, Value
   const auto convert = [&](Value* value) {
     return is_signed ? builder.CreateSIToFP(value, real) : builder.CreateUIToFP(value, real);
   };
-  Value* ratio = builder.CreateFDiv(convert(a), convert(b));
+  Value* ratio = nullptr;
+  if (Value* shared = getSplatValue(b); shared && real->getScalarType()->isDoubleTy()) {
+    // Rounded up a little, the reciprocal lifts an exact multiple to its quotient, and no other dividend past it.
+    Value* divisor =
+        builder.CreateCast(is_signed ? Instruction::SIToFP : Instruction::UIToFP, shared, builder.getDoubleTy());
+    ratio = builder.CreateFMul(
+        convert(a), values.splat(builder.CreateFDiv(ConstantFP::get(divisor->getType(), 1 + 0x1p-40), divisor)));
+  } else {
+    ratio = builder.CreateFDiv(convert(a), convert(b));
+  }
   Value* quotient = is_signed ? builder.CreateFPToSI(ratio, type) : builder.CreateFPToUI(ratio, type);
   const bool wants_quotient = opcode == Instruction::SDiv || opcode == Instruction::UDiv;
   return wants_quotient ? quotient : builder.CreateSub(a, builder.CreateMul(quotient, b));

@@ -16,6 +16,12 @@ using Mask = Values;
 /// For one lane it is `type` itself.
 llvm::Type* wide_type(llvm::Type* type, unsigned lanes);
 
+/// The vector type that holds `pack` values of a vector type, one after the other.
+inline llvm::Type* packed_type(llvm::Type* type, unsigned pack) {
+  return llvm::FixedVectorType::get(type->getScalarType(),
+                                    llvm::cast<llvm::FixedVectorType>(type)->getNumElements() * pack);
+}
+
 /// What each value of the item function has become.
 class WideValues {
  public:
@@ -30,6 +36,12 @@ class WideValues {
   llvm::Value* vector(llvm::Value* value, unsigned part);
   /// One lane of one part, computed in scalar code where that is cheaper than extracting it.
   llvm::Value* lane(llvm::Value* value, unsigned part, unsigned index);
+  /// Whether the value's parts go side by side in registers, and the register that starts at `part`.
+  bool packs(const llvm::Value* value) const {
+    return block.pack > 1 && value->getType()->isVectorTy() && value->getType()->getScalarSizeInBits() > 0;
+  }
+  llvm::Value* packed(llvm::Value* value, unsigned part);
+  void add_packed(const llvm::Value* value, llvm::Value* packed) { packs_[value].push_back(packed); }
   void add_scalar(const llvm::Value* value, llvm::Value* scalar) { scalars_[value].push_back(scalar); }
   void add_vector(const llvm::Value* value, llvm::Value* vector) { vectors_[value].push_back(vector); }
 
@@ -56,7 +68,7 @@ class WideValues {
   const Block block;
 
  private:
-  llvm::DenseMap<const llvm::Value*, Values> scalars_, vectors_;
+  llvm::DenseMap<const llvm::Value*, Values> scalars_, vectors_, packs_;
   llvm::DenseMap<std::pair<llvm::BasicBlock*, llvm::Value*>, llvm::Value*> splats_;
 };
 

@@ -11,6 +11,7 @@
 #include "runtime/error.h"
 #include "runtime/launch.h"
 #include "support/file.h"
+#include "support/settings.h"
 
 namespace heddle::cpu {
 namespace {
@@ -49,8 +50,13 @@ CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, 
   // Debuggers and profilers can read a real file. The cache may be on a noexec mount, though.
   if (!file.empty()) library_ = dlopen(file.c_str(), kOpenMode);
   if (!library_) library_ = open_from_memory(name, code.image);
-  entry_ = reinterpret_cast<protocol::EntryPoint>(dlsym(library_, protocol::kEntryPoint));
-  if (entry_) return;
+  for (uint32_t plan = 0; plan < std::min(code.plans, protocol::kMostPlans); ++plan)
+    if (void* entry = dlsym(library_, protocol::kPlanEntryPoints[plan]))
+      entries_.push_back(reinterpret_cast<protocol::EntryPoint>(entry));
+  if (const uint64_t chosen = settings::kPlan.number(); chosen != 0 && !entries_.empty())
+    entries_ = {entries_[std::min(chosen, entries_.size()) - 1]};
+  race_.emplace(entries_.size());
+  if (!entries_.empty()) return;
   dlclose(library_);
   throw Error(CL_OUT_OF_RESOURCES, "the code of kernel '{}' has no entry point", name);
 }

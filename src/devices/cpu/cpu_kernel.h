@@ -1,7 +1,8 @@
 #pragma once
 #include <atomic>
+#include <optional>
 
-#include "protocol/launch_abi.h"
+#include "devices/cpu/plan_race.h"
 #include "runtime/device.h"
 #include "runtime/hot_arguments.h"
 
@@ -15,7 +16,8 @@ class CpuKernel final : public LoadedKernel {
   CpuKernel(const CpuKernel&) = delete;
   ~CpuKernel() override;
 
-  protocol::EntryPoint entry() const { return entry_; }
+  protocol::EntryPoint entry(uint32_t plan) const { return entries_[plan]; }
+  PlanRace& race() const { return *race_; }
   /// The code without its image.
   const protocol::KernelCode& sizes() const { return sizes_; }
 
@@ -30,7 +32,8 @@ class CpuKernel final : public LoadedKernel {
 
  private:
   void* library_ = nullptr;
-  protocol::EntryPoint entry_ = nullptr;
+  std::vector<protocol::EntryPoint> entries_;
+  mutable std::optional<PlanRace> race_;
   protocol::KernelCode sizes_;
   uint64_t compile_microseconds_;  ///< A guess from the size of the code.
   mutable HotArguments hot_;

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <mutex>
 
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/cpu/device_enqueue.h"
@@ -38,6 +39,7 @@ class Groups final : public SharedWork {
     const uint64_t count = description_.group_count[0] * description_.group_count[1] * description_.group_count[2];
     const bool tiny = kernel_.is_tiny(launch_.range);
     measuring_ = kernel_.wants_measuring(tiny);
+    share_ = count / threads;
     uint64_t grain = 1;
     if (count > 1 && threads > 1) {
       // The estimate may be far too low. So even a tiny launch stays open, and the other threads join
@@ -58,12 +60,20 @@ class Groups final : public SharedWork {
       char* arena = thread.arena(local_bytes + kernel_.sizes().scratch_bytes(group_items));
       // One thread's pace tells the cost. The launch's own is the one that is sure to take part.
       const uint64_t start = measuring_ && &thread == owner_ ? now() : 0;
+      PlanRace& race = kernel_.race();
+      std::unique_lock racing(race, std::defer_lock);
+      if (start != 0) racing.try_lock();
       uint64_t done = 0;
-      for (uint64_t first = 0, end = 0; !failed_.load(std::memory_order_relaxed) && chunks.next(first, end);) {
-        if (const auto fault =
-                thread.call(kernel_.entry(), description_, arguments_, first, end, arena, arena + local_bytes))
+      for (uint64_t first = 0, end = 0;
+           !failed_.load(std::memory_order_relaxed) && (first < end || chunks.next(first, end));) {
+        const PlanRace::Leg leg = racing ? race.next(end - first, share_) : PlanRace::Leg{race.leader(), end - first};
+        const uint64_t before = racing ? now() : 0;
+        if (const auto fault = thread.call(kernel_.entry(leg.plan), description_, arguments_, first, first + leg.groups,
+                                           arena, arena + local_bytes))
           throw explain(*fault, launch_.kernel.name);
-        done += end - first;
+        if (racing) race.record(leg, now() - before);
+        first += leg.groups;
+        done += leg.groups;
       }
       if (start) kernel_.record(std::min(done * group_items, launch_.range.items()), now() - start);
       thread.trim();
@@ -79,6 +89,7 @@ class Groups final : public SharedWork {
   const char* const arguments_;
   const KernelThread* const owner_ = &KernelThread::get();
   bool measuring_ = false;
+  uint64_t share_ = 0;  ///< Groups for each thread.
   std::atomic<bool> failed_{false};
   std::optional<Error> failure_;
 };

@@ -113,10 +113,20 @@ void refine(KernelLaunch& launch) {
   if (compiler_available()) launch.variant = &static_cast<const CpuKernel&>(*launch.variant).best_for(launch);
   Range& range = launch.range;
   const bool in_rows = range.merged[0] != 0 || may_regroup(launch.kernel);
-  if (!in_rows || !static_cast<const CpuKernel&>(*launch.variant).sizes().prefers_tiles ||
-      range.local[0] <= kTileSide || range.global[1] < kTileSide)
-    return;
-  range.local = {kTileSide, std::min(kTileSide, std::bit_floor(range.local[0] * range.local[1] / kTileSide)), 1};
+  if (!in_rows || launch.variant->launch_class.local_size[0] != 0) return;
+  const protocol::KernelCode& code = static_cast<const CpuKernel&>(*launch.variant).sizes();
+  const auto exchange = [&] {
+    std::swap(range.global[0], range.global[1]);
+    std::swap(range.local[0], range.local[1]);
+  };
+  if (code.transposed) {
+    exchange();
+    cut_into_rows(launch.executable->max_group_size(launch.kernel),
+                  launch.executable->device().properties().compute_units, range);
+  }
+  if (code.prefers_tiles && range.local[0] > kTileSide && range.global[1] >= kTileSide)
+    range.local = {kTileSide, std::min(kTileSide, std::bit_floor(range.local[0] * range.local[1] / kTileSide)), 1};
+  if (code.transposed) exchange();
 }
 
 }  // namespace heddle::cpu

@@ -95,7 +95,7 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
 
   protocol::KernelCode code;
   Function& entry = make_entry(*kernel, *make_thread(*kernel, optimiser, code), code.width);
-  keep_only_reachable(entry);
+  keep_only_reachable(&entry);
   for (Function& function : module) lower_atomics(function);
   // So that the PTX of several kernels can be joined.
   for (GlobalObject& global : module.global_objects())

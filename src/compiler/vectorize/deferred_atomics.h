@@ -1,0 +1,16 @@
+#pragma once
+#include <llvm/IR/Function.h>
+
+namespace heddle::compiler {
+
+/// Cores that count into one table, as a histogram does, pass its cache lines back and forth. If nothing in the kernel
+/// can observe such updates, each thread may gather its own and apply them before it returns.
+/// This marks them in a kernel with tagged accesses.
+void mark_deferrable_atomics(llvm::Function& kernel);
+
+bool is_deferred_atomic(const llvm::Instruction& instruction);
+
+/// Sends the marked updates of an entry point through a table on its stack.
+void lower_deferred_atomics(llvm::Function& entry);
+
+}  // namespace heddle::compiler
