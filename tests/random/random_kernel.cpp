@@ -18,12 +18,15 @@ uint read(global const uint* in, uint i) { if (i < 1024) return in[i]; return 7;
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 ATTRIBUTE kernel void k(global const uint* in, global uint* out, global uint* totals, local uint* shared, uint n) {
   local uint own[512];
-  uint id = get_global_linear_id(), me = get_local_linear_id();
+  uint id = ID, me = get_local_linear_id();
   uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
   uint all = get_global_size(0) * get_global_size(1) * get_global_size(2);
   uint group = get_group_id(0) + 3 * get_group_id(1) + 5 * get_group_id(2);
   uint v0 = id, v1 = in[id % 1024], v2 = n, v3 = 0, v4 = me, table[8] = {1, 2, 3, id, 5, 6, n, 8};
 )";
+
+constexpr const char* kIdByColumns =
+    "(get_global_id(0) - get_global_offset(0)) * get_global_size(1) + get_global_id(1) - get_global_offset(1)";
 
 /// Where output `k` of a work-item goes: in a struct, in its own array, or in an array that runs backwards.
 size_t output_place(const Item& item, U layout, U k) {
@@ -83,7 +86,10 @@ class Generator {
   RandomKernel run() {
     RandomKernel kernel = choose_launch();
     sub_group_size_ = dice_.below(5) > 0 ? 0 : sub_group_sizes_[dice_.below(sub_group_sizes_.size())];
-    const Code<Group> body = dice_.below(3) == 0 ? for_each_item(block({.may_return = true}, 3)) : group_block({}, 2);
+    by_columns_ = kernel.dimensions == 2 && dice_.below(2) == 0;
+    Code<Group> body = dice_.below(3) == 0 ? for_each_item(block({.may_return = true}, 3)) : group_block({}, 2);
+    if (kernel.dimensions == 1 && dice_.below(2) == 0)
+      body = sequence<Group>({for_each_item(grid_stride_loop()), body});
     std::vector<Statement> ending;
     for (U k = 0; k < kVariables; ++k)
       ending.push_back(store(0, k, {"v" + std::to_string(k), [=](const Item& item) { return item.variables[k]; }}));
@@ -94,7 +100,9 @@ class Generator {
     const Statement end = sequence(ending);
     const std::string attribute =
         sub_group_size_ ? "__attribute__((intel_reqd_sub_group_size(" + std::to_string(sub_group_size_) + ")))" : "";
-    kernel.source = "\n#define ATTRIBUTE " + attribute + kPrologue + body.text + "\n" + end.text + "\n}\n";
+    kernel.source = "\n#define ATTRIBUTE " + attribute + "\n#define ID " +
+                    (by_columns_ ? kIdByColumns : "get_global_linear_id()") + kPrologue + body.text + "\n" + end.text +
+                    "\n}\n";
     for (Group& group : groups_of(kernel))
       if (body.run(group) != Flow::Return)
         for (Item& item : group) end.run(item);
@@ -119,7 +127,7 @@ class Generator {
     return kernel;
   }
 
-  static std::vector<Group> groups_of(RandomKernel& kernel) {
+  std::vector<Group> groups_of(RandomKernel& kernel) const {
     const auto count = [&](unsigned d) { return (kernel.global[d] + kernel.local[d] - 1) / kernel.local[d]; };
     std::vector<Group> groups(count(0) * count(1) * count(2));
     for (U id = 0; id < kernel.out.size() / kOutputs / 3; ++id) {
@@ -134,8 +142,9 @@ class Generator {
         item.group += group * (2 * d + 1);
         index += group * step;
       }
-      item.variables = {id, kernel.in[id % RandomKernel::kInputWords], kernel.n, 0, item.local};
-      item.table = {1, 2, 3, id, 5, 6, kernel.n, 8};
+      if (by_columns_) item.id = id % kernel.global[0] * kernel.global[1] + id / kernel.global[0];
+      item.variables = {item.id, kernel.in[item.id % RandomKernel::kInputWords], kernel.n, 0, item.local};
+      item.table = {1, 2, 3, item.id, 5, 6, kernel.n, 8};
       groups[index].push_back(item);
     }
     return groups;
@@ -219,6 +228,23 @@ class Generator {
                     for (bool skip = skips.value(item); skip || (first.run(item), true); skip = false)
                       if (second.run(item), left-- == 0) break;
                   });
+  }
+
+  Statement grid_stride_loop() {
+    const Scope inside{.loops = 1, .may_break = true};
+    const Expression guard = random_condition(dice_, {}), end = random_expression(dice_, {}, 0, dice_.below(2));
+    const Statement body = sequence<Item>({simple(inside), leave(inside), simple(inside)});
+    const Statement walk = effect(
+        "{ uint end = " + end.text +
+            " % 1024; for (uint i0 = id; i0 < end; i0 += get_global_size(0)) { v2 += in[i0]; " + body.text + " } }",
+        [=](Item& item) {
+          const U bound = end.value(item) % RandomKernel::kInputWords;
+          for (U& i = item.counters[0] = item.id; i < bound; i += item.kernel->global[0]) {
+            item.variables[2] += item.kernel->in[i];
+            if (body.run(item) == Flow::Break) break;
+          }
+        });
+    return dice_.below(2) ? walk : branch(guard, walk, simple({}));
   }
 
   Statement choice(Scope scope, int depth) {
@@ -348,6 +374,7 @@ class Generator {
   Dice dice_;
   std::span<const uint32_t> sub_group_sizes_;
   unsigned sub_group_size_ = 0;
+  bool by_columns_ = false;
   std::vector<std::string> labels_;
   unsigned label_count_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "compiler/check/check.h"
 #include "compiler/frontend/kernel_info.h"
+#include "compiler/passes/counters.h"
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
@@ -49,6 +50,7 @@ void retarget(Module& module, const TargetTraits& target) {
 }
 
 void simplify(Function& function, Optimiser& optimiser) {
+  narrow_counters(function);
   optimiser.run(function,
                 "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
                 "loop-mssa(loop-rotate,licm),instsimplify");
@@ -57,6 +59,8 @@ void simplify(Function& function, Optimiser& optimiser) {
     optimiser.run(function,
                   "simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                   "sroa<modify-cfg>,simplifycfg");
+  // A store to one place in both arms of a branch then needs no masks.
+  if (function.size() > 3) optimiser.run(function, "gvn-hoist,mldst-motion,simplifycfg");
 }
 
 }  // namespace

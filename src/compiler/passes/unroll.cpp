@@ -27,7 +27,10 @@ bool follows_counters(Value* value, unsigned depth, ScalarEvolution& evolution) 
   if (isa<Constant, AllocaInst>(value)) return true;
   if (isa<PHINode>(value)) return isa<SCEVAddRecExpr>(evolution.getSCEV(value));
   auto* instruction = dyn_cast<Instruction>(value);
-  return instruction && depth > 0 && isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) &&
+  const auto* table =
+      isa<LoadInst>(value) ? dyn_cast<GlobalVariable>(getUnderlyingObject(instruction->getOperand(0))) : nullptr;
+  return instruction && depth > 0 &&
+         (isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) || (table && table->isConstant())) &&
          all_of(instruction->operands(),
                 [&](Value* operand) { return follows_counters(operand, depth - 1, evolution); });
 }

@@ -7,6 +7,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/module_io.h"
+#include "compiler/passes/counters.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/retype.h"
 #include "compiler/passes/unroll.h"
@@ -34,6 +35,7 @@ constexpr Pass kPasses[] = {
     {"drop-unsafe-assumptions", [](Function& function, Optimiser&) { drop_unsafe_assumptions(function); }},
     {"fix-contraction", [](Function& function, Optimiser&) { fix_contraction(function, true); }},
     {"unroll-small-loops", [](Function& function, Optimiser& optimiser) { unroll_small_loops(function, optimiser); }},
+    {"narrow-counters", [](Function& function, Optimiser&) { narrow_counters(function); }},
     {"split-vectors", split_vectors},
     {"carry-masks-wide", [](Function& function, Optimiser&) { carry_masks_wide(function); }},
 };

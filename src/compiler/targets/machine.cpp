@@ -26,7 +26,7 @@ void register_cpu_targets() {
 
 VectorUnit x86_unit(const MCSubtargetInfo& cpu) {
   if (cpu.checkFeatures("+avx512f,+avx512vl,+avx512bw,+avx512dq")) return {16, 32, true, true, true, true, true};
-  if (cpu.checkFeatures("+avx2")) return {8, 16, false, true, true, false, true};
+  if (cpu.checkFeatures("+avx2")) return {8, 16, false, true, true, false, true, cpu.checkFeatures("+sse4a")};
   return {};
 }
 

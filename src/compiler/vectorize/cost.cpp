@@ -98,6 +98,17 @@ unsigned peak_registers(ArrayRef<const Instruction*> code, const ShapeAnalysis& 
   return peak;
 }
 
+unsigned narrow_stride(ArrayRef<const Instruction*> code, const ShapeAnalysis& shapes) {
+  int64_t widest = 0;
+  for (const Instruction* instruction : code) {
+    if (!is_vector_work(*instruction, shapes)) continue;
+    if (is_scattered(*instruction, shapes)) return 0;
+    if (const Value* pointer = getLoadStorePointerOperand(instruction))
+      widest = std::max(widest, std::abs(LikelyShapes(shapes).of(pointer).stride));
+  }
+  return widest <= 2 ? widest : 0;
+}
+
 /// The longest chain that starts at one of `sources`, or anywhere if there are none, to each value.
 DenseMap<const Value*, double> chains(ArrayRef<const Instruction*> code, const ShapeAnalysis& shapes,
                                       const BasicBlock* header) {
@@ -137,6 +148,7 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes,
       work.scalar_cycles += 0.3;
     }
   }
+  work.narrow_bytes = narrow_stride(code, shapes);
   for (const auto& [value, depth] : chains(code, shapes, loop ? loop->getHeader() : nullptr))
     work.latency = std::max(work.latency, depth);
   // The CPU overlaps iterations only as far as its scheduler sees.
@@ -163,7 +175,7 @@ bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes) {
   });
 }
 
-bool is_already_wide(Function& function, unsigned lanes) {
+double share_already_wide(Function& function, unsigned lanes) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
   double wide = 0, narrow = 0;
@@ -178,7 +190,7 @@ bool is_already_wide(Function& function, unsigned lanes) {
     else if (isa<BinaryOperator>(instruction))
       narrow += weight / 8;
   }
-  return wide > narrow;
+  return wide > 0 ? wide / (wide + narrow) : 0;
 }
 
 bool may_spin(const ControlTree& tree) {

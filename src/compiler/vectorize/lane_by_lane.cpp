@@ -109,7 +109,13 @@ void run_lane_by_lane(WideValues& values, Instruction& instruction, const Mask& 
   const bool is_slow_anyway =
       isa<CallInst>(instruction) || (instruction.isAtomic() && !is_thread_private_atomic(instruction));
   if (mask.empty() && !is_slow_anyway) return run_unrolled(values, instruction);
-  for (unsigned row = 0; row < values.rows_of(&instruction); ++row) run_row_in_loop(values, instruction, row, mask);
+  const auto in_loops = [&] {
+    for (unsigned row = 0; row < values.rows_of(&instruction); ++row) run_row_in_loop(values, instruction, row, mask);
+    return Values();
+  };
+  if (is_slow_anyway || !instruction.use_empty()) return void(in_loops());
+  Value* all_on = values.builder.CreateICmpEQ(values.bits(mask), values.bits({}));
+  values.choose(all_on, [&] { return run_unrolled(values, instruction), Values(); }, in_loops, false);
 }
 
 }  // namespace heddle::compiler

@@ -172,6 +172,13 @@ class Planner {
     return block;
   }
 
+  /// Bytes and shorts fill a register only with `factor` times the lanes. The back end splits the wider values.
+  Block with_longer_vectors(Block block, unsigned factor) const {
+    if (block.columns < factor && block.rows == 1) block = grow({block.lanes}, factor, factor);
+    factor = std::min(block.columns, factor);
+    return {block.lanes * factor, block.columns / factor, block.rows};
+  }
+
   void adopt(const Block& wide, const Block& narrow, const Workload& work) {
     plan_.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0};
     const bool too_large = work.size > kTooLargeToCopy;
@@ -238,6 +245,8 @@ class Planner {
     else
       wide = grow(narrow, std::min(parts_wanted(work), parts_allowed(work)), parts_allowed(work));
 
+    if (free_to_choose && work.narrow_bytes != 0 && work.size < kSizeBudget / 4)
+      wide = with_longer_vectors(wide, 4 / work.narrow_bytes);
     adopt(wide, narrow, work);
     remarks_.add("width " + Twine(wide.size()) + ": " + Twine(wide.columns * wide.rows) + " x " + Twine(wide.lanes) +
                  " lanes" + (wide.rows > 1 ? ", over " + Twine(wide.rows) + " rows" : Twine()) + ", " +

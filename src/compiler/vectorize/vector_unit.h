@@ -11,6 +11,7 @@ struct VectorUnit {
   bool has_gather = false;
   bool has_scatter = false;
   bool has_streaming_stores = false;  ///< x86's, which write a line without reading it first.
+  bool has_slow_masks = false;        ///< AMD's AVX2: a masked store is microcode, and a masked load is not prefetched.
 };
 
 }  // namespace heddle::compiler

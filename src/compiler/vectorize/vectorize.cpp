@@ -10,6 +10,7 @@
 #include "compiler/vectorize/deferred_atomics.h"
 #include "compiler/vectorize/entry_point.h"
 #include "compiler/vectorize/private_memory.h"
+#include "compiler/vectorize/rounds.h"
 #include "compiler/vectorize/scattered_updates.h"
 #include "compiler/vectorize/split_vectors.h"
 #include "compiler/vectorize/transposition.h"
@@ -42,7 +43,7 @@ PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& uni
     reason = "as asked";
   else
     settings.own_vectors = kernel.launch.width == kInterleavedWidth ||
-                           (kernel.launch.width == 0 && is_already_wide(*kernel.function, unit.lanes));
+                           (kernel.launch.width == 0 && share_already_wide(*kernel.function, unit.lanes) > 0.5);
   settings.scalar = reason != nullptr;
   if (reason) remarks.add(Twine("width 1: ") + reason);
   settings.transposed = !settings.scalar && is_better_transposed(kernel);
@@ -157,10 +158,16 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   if (!spare) return entries;
 
   SmallVector<PlanSettings, 2> rivals;
-  if (first->is_doubtful) rivals.emplace_back(settings).second_choice = true;
-  if (is_already_wide(*spare->function, kShortVectorLanes)) rivals.emplace_back(settings).own_vectors = true;
+  const bool in_rounds = kernel.launch.dimensions == 1 && run_far_strides_in_rounds(*spare->function, optimiser);
+  if (in_rounds)
+    rivals.push_back(settings);
+  else if (first->is_doubtful)
+    rivals.emplace_back(settings).second_choice = true;
+  if (share_already_wide(*spare->function, kShortVectorLanes) > 0.2) rivals.emplace_back(settings).own_vectors = true;
   for (const PlanSettings& rival : rivals) {
-    remarks.begin_plan("or, if it proves faster:");
+    remarks.begin_plan(in_rounds
+                           ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
+                           : "or, if it proves faster:");
     auto entry = build_plan(copy_of(*spare), rival, optimiser, remarks, code);
     if (!entry) return entry.takeError();
     entries.push_back(entry->function);

@@ -14,7 +14,8 @@ using namespace llvm;
 namespace {
 
 constexpr unsigned kLineBytes = 64;
-constexpr unsigned kChunkBytes = 16;  // Shuffles within this many bytes are the cheap ones on every CPU.
+constexpr unsigned kPageBytes = 4096;  // The smallest on any CPU.
+constexpr unsigned kChunkBytes = 16;   // Shuffles within this many bytes are the cheap ones on every CPU.
 
 /// Transposes the square of chunks that the vectors make, in each chunk position.
 Values transpose(IRBuilderBase& builder, Values rows, unsigned lanes) {
@@ -183,36 +184,82 @@ class AccessWidener {
       if (count_ == 1 && spacing == 1) return contiguous(start, stored, mask);
       if (count_ == 1 && spacing == -1) return reversed(start, stored, mask);
       if (stride == 0 && !stores_) return broadcast(start);
-      if (shuffles && !mask) return interleaved(start, spacing, stored);
-      if (!mask && (stores_ || can_transpose()))
-        return by_lanes(
-            [&](unsigned lane) {
-              return values_.advance(start, static_cast<int64_t>(static_cast<uint64_t>(stride) * lane));
-            },
-            stored);
-      Type* index = isInt<24>(stride) ? builder_.getInt32Ty() : builder_.getInt64Ty();
-      return at_pointers(builder_.CreatePtrAdd(start, values_.sequence(index, 0, stride)), stored, mask);
+      const auto spaced = [&](Value* from, Value* on) {
+        if (shuffles && !on) return interleaved(from, spacing, stored);
+        if (!on && (stores_ || can_transpose()))
+          return by_lanes(
+              [&](unsigned lane) {
+                return values_.advance(from, static_cast<int64_t>(static_cast<uint64_t>(stride) * lane));
+              },
+              stored);
+        Type* index = isInt<24>(stride) ? builder_.getInt32Ty() : builder_.getInt64Ty();
+        return at_pointers(builder_.CreatePtrAdd(from, values_.sequence(index, 0, stride)), stored, on);
+      };
+      if (!mask || !shuffles) return spaced(start, mask);
+      const auto masked = [&] { return spaced(start, mask); };
+      if (stores_ || !may_overreach())
+        return values_.choose(
+            builder_.CreateIsNull(builder_.CreateNot(bits_of(mask))), [&] { return spaced(start, nullptr); }, masked,
+            false);
+      return values_.choose(
+          stays_in_page(start, stride * lanes_),
+          [&] { return spaced(unless_all_off(start, mask, spacing * lanes_), nullptr); }, masked, true);
     });
   }
 
   Values contiguous(Value* start, const Values& stored, Value* mask) {
     // Private memory is padded, and no other thread sees it.
     if (mask && stores_ && space_ == kPrivate)
-      return contiguous(start, {builder_.CreateSelect(mask, stored[0], load(vector_type(), start))}, nullptr);
+      return contiguous(start, {blend(mask, stored[0], load(vector_type(), start))}, nullptr);
     if (!mask || space_ == kPrivate) {
       if (!stores_) return {load(vector_type(), start)};
       store(stored[0], start);
       return {};
     }
-    if (unit_.has_mask_registers || (unit_.has_masked_access && size_ >= 4 && size_ * lanes_ >= kChunkBytes)) {
+    const bool has_instruction =
+        unit_.has_mask_registers || (unit_.has_masked_access && size_ >= 4 && size_ * lanes_ >= kChunkBytes);
+    const auto exactly = [&]() -> Values {
+      if (!has_instruction) return copy_some(start, stored, builder_.CreateZExt(bits_of(mask), builder_.getInt64Ty()));
       if (!stores_) return {annotate(builder_.CreateMaskedLoad(vector_type(), start, Align(1), mask))};
       annotate(builder_.CreateMaskedStore(stored[0], start, Align(1), mask));
       return {};
-    }
-    Value* bits = builder_.CreateBitCast(mask, builder_.getIntNTy(lanes_));
+    };
+    if (has_instruction && !unit_.has_slow_masks) return exactly();
+    if (may_overreach())
+      return values_.choose(
+          stays_in_page(start, size_ * lanes_), [&] { return overreach(start, stored, mask); }, exactly, true);
     return values_.choose(
-        builder_.CreateIsNull(builder_.CreateNot(bits)), [&] { return contiguous(start, stored, nullptr); },
-        [&] { return copy_some(start, stored, builder_.CreateZExt(bits, builder_.getInt64Ty())); }, false);
+        builder_.CreateIsNull(builder_.CreateNot(bits_of(mask))), [&] { return contiguous(start, stored, nullptr); },
+        exactly, false);
+  }
+
+  /// The freeze keeps the back end from making a masked store of this, which is slower without mask registers.
+  Value* blend(Value* mask, Value* stored, Value* old) {
+    return builder_.CreateSelect(mask, stored, unit_.has_mask_registers ? old : builder_.CreateFreeze(old));
+  }
+
+  Value* bits_of(Value* mask) { return builder_.CreateBitCast(mask, builder_.getIntNTy(lanes_)); }
+
+  /// Lanes that are off may read what they like, and write back what they read if no other thread sees it.
+  bool may_overreach() const { return !leader_.isVolatile() && (!stores_ || space_ == kLocal); }
+
+  /// If so, and one lane is on, no lane can fault.
+  Value* stays_in_page(Value* start, unsigned bytes) {
+    Value* offset = builder_.CreateAnd(builder_.CreatePtrToInt(start, builder_.getInt32Ty()), kPageBytes - 1);
+    return builder_.CreateFreeze(builder_.CreateICmpULE(offset, builder_.getInt32(kPageBytes - bytes)));
+  }
+
+  Value* unless_all_off(Value* start, Value* mask, unsigned length) {
+    return builder_.CreateSelect(builder_.CreateIsNotNull(bits_of(mask)), start, values_.variable(vector_type(length)));
+  }
+
+  /// These accesses have no tags, since they may reach into a neighbouring object.
+  Values overreach(Value* start, const Values& stored, Value* mask) {
+    Value* place = unless_all_off(start, mask, lanes_);
+    Value* old = builder_.CreateAlignedLoad(vector_type(), place, Align(1));
+    if (!stores_) return {old};
+    builder_.CreateAlignedStore(blend(mask, stored[0], old), place, Align(1));
+    return {};
   }
 
   Values copy_some(Value* start, const Values& stored, Value* bits) {

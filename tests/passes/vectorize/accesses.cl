@@ -48,8 +48,10 @@ kernel void fill(global int* out) { out[get_global_id(0)] = 1; }
 
 // RUN(CHUNKS) kernel=chunks local=8
 // CHUNKS-NOT: gather
+// CHUNKS: ret void
 // CHUNKS:     load <8 x i32>
 // CHUNKS-NOT: gather
+// CHUNKS: ret void
 kernel void chunks(global int* in, global int* out, int each) {
   for (int i = get_global_id(0) * each, end = i + each; i < end; i++) out[i] = in[i] + 1;
 }
