@@ -57,6 +57,7 @@ class LoadedKernel {
   virtual ~LoadedKernel() = default;
   /// True if this launch is likely to be over before a sleeping thread could wake.
   virtual bool is_tiny(const Range& /*range*/) const { return false; }
+  virtual bool is_slow_to_compile() const { return false; }
 
   protocol::LaunchClass launch_class;
 };

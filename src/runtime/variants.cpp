@@ -5,6 +5,19 @@
 
 namespace heddle {
 
+namespace {
+
+/// Knowing that rows are a larger multiple gains little, so that alone is not worth a long compilation.
+bool serves(const LoadedKernel& variant, const protocol::LaunchClass& facts) {
+  const protocol::LaunchClass& own = variant.launch_class;
+  if (own.row_multiple >= facts.row_multiple || !variant.is_slow_to_compile()) return own == facts;
+  protocol::LaunchClass weaker = facts;
+  weaker.row_multiple = own.row_multiple;
+  return own == weaker;
+}
+
+}  // namespace
+
 const protocol::LaunchClass& VariantTable::general_class() {
   static const auto* facts = [] {
     auto* general = new protocol::LaunchClass;
@@ -18,7 +31,7 @@ const protocol::LaunchClass& VariantTable::general_class() {
 const LoadedKernel* VariantTable::find(const protocol::LaunchClass& facts) const {
   const size_t count = count_.load(std::memory_order_acquire);
   for (size_t i = 0; i < count; ++i)
-    if (variants_[i]->launch_class == facts) return variants_[i].get();
+    if (serves(*variants_[i], facts)) return variants_[i].get();
   return count == kMostVariants && has_general_.load(std::memory_order_acquire) ? general_.get() : nullptr;
 }
 

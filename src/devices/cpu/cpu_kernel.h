@@ -22,6 +22,7 @@ class CpuKernel final : public LoadedKernel {
   const protocol::KernelCode& sizes() const { return sizes_; }
 
   bool is_tiny(const Range& range) const override;
+  bool is_slow_to_compile() const override { return compile_microseconds_ > 300'000; }
   /// How long one thread would take, going by earlier launches. Arguments can change that, so it is only a hint.
   uint64_t expected_nanoseconds(uint64_t items) const;
   /// False for most tiny launches, which a look at the clock would slow down.
