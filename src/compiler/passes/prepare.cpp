@@ -59,8 +59,6 @@ void simplify(Function& function, Optimiser& optimiser) {
     optimiser.run(function,
                   "simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                   "sroa<modify-cfg>,simplifycfg");
-  // A store to one place in both arms of a branch then needs no masks.
-  if (function.size() > 3) optimiser.run(function, "gvn-hoist,mldst-motion,simplifycfg");
 }
 
 }  // namespace

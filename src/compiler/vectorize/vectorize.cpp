@@ -91,6 +91,8 @@ Expected<Entry> build_plan(const PreparedKernel& kernel, const PlanSettings& set
   const bool optimise = kernel.options.optimise;
   const bool in_lanes = !settings.scalar && !settings.own_vectors;
   if (in_lanes) {
+    // A store to one place in both arms of a branch then needs no masks.
+    if (optimise) optimiser.run(*kernel.function, "gvn-hoist,mldst-motion,simplifycfg");
     split_vectors(*kernel.function, optimiser);
     tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
   }
