@@ -12,17 +12,20 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
+/// Infinite if no access depends on the dimension, which the launch may then not have.
 double cost_along(unsigned dimension, Function& kernel, const LoopInfo& loops) {
   Steps steps(dimension);
   double total = 0;
+  bool moves = false;
   for (Instruction& access : instructions(kernel)) {
     Value* pointer = getLoadStorePointerOperand(&access);
     if (!pointer) continue;
     const double step = steps.of(pointer);
     const double cost = step == 0 ? 0.25 : step <= 16 ? 1 : step <= 64 ? 4 : 10;
+    moves |= step != 0;
     total += cost * std::pow(16.0, loops.getLoopDepth(access.getParent()));
   }
-  return total;
+  return moves ? total : INFINITY;
 }
 
 }  // namespace
@@ -31,12 +34,13 @@ bool is_better_transposed(const PreparedKernel& kernel) {
   const protocol::LaunchClass& launch = kernel.launch;
   const uint64_t height = launch.local_size[1] ? launch.local_size[1] : launch.global_size[1];
   // Sub-groups, checked mode's reports and the host's services all know which dimension is first.
-  if (launch.dimensions < 2 || (height != 0 && height < 4) || kernel.info.uses_sub_groups || launch.checked ||
+  if (launch.dimensions == 1 || (height != 0 && height < 4) || kernel.info.uses_sub_groups || launch.checked ||
       kernel.info.enqueues_kernels || kernel.info.uses_printf)
     return false;
   const DominatorTree dominators(*kernel.function);
   const LoopInfo loops(dominators);
-  return 2 * cost_along(1, *kernel.function, loops) < cost_along(0, *kernel.function, loops);
+  const double first = cost_along(0, *kernel.function, loops);
+  return std::isfinite(first) && 2 * cost_along(1, *kernel.function, loops) < first;
 }
 
 protocol::LaunchClass transposed(protocol::LaunchClass launch) {

@@ -160,7 +160,7 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   if (!spare) return entries;
 
   SmallVector<PlanSettings, 2> rivals;
-  const bool in_rounds = kernel.launch.dimensions == 1 && run_far_strides_in_rounds(*spare->function, optimiser);
+  const bool in_rounds = kernel.launch.dimensions <= 1 && run_far_strides_in_rounds(*spare->function, optimiser);
   if (in_rounds)
     rivals.push_back(settings);
   else if (first->is_doubtful)

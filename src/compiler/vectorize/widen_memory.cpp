@@ -113,9 +113,22 @@ class AccessWidener {
   void remark(StringRef kind) {
     values_.context.remarks.add(
         leader_, kind,
-        space_ == kPrivate
-            ? "work-items index this private array differently; use the same index in all"
+        space_ == kPrivate ? "work-items index this private array differently; use the same index in all"
+        : follows_data(pointer_)
+            ? "the data choose each address; order them so that neighbouring work-items stay close"
             : "neighbouring work-items are not at neighbouring addresses; make dimension 0 the innermost index");
+  }
+
+  bool follows_data(const Value* pointer) const {
+    constexpr size_t kMostSteps = 32;
+    SmallSetVector<const Value*, 16> sources;
+    sources.insert(pointer);
+    for (size_t next = 0; next < std::min(sources.size(), kMostSteps); ++next) {
+      if (values_.shapes[sources[next]].kind != Shape::Varying) continue;
+      if (isa<LoadInst>(sources[next])) return true;
+      sources.insert_range(cast<User>(sources[next])->operand_values());
+    }
+    return false;
   }
 
   bool has_uniform_root() const { return values_.shapes[LinearAddress(pointer_).root].is_uniform(); }
