@@ -12,12 +12,11 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_test(NAME kernel-tests-old-cpu COMMAND kernel-tests --gtest_filter=*Math*:*Conversion*:*Half*)
   heddle_use_driver(kernel-tests-old-cpu)
   set_property(TEST kernel-tests-old-cpu APPEND PROPERTY ENVIRONMENT HEDDLE_CPU_TARGET=x86-64-v2)
+  # And for one with AVX-512, which the machine at hand may lack.
+  add_test(NAME kernel-tests-wide COMMAND kernel-tests --gtest_filter=*Math*sqrt*:*Length*:Group.*:*Atomic*:*Image*)
+  heddle_use_driver(kernel-tests-wide)
+  set_property(TEST kernel-tests-wide APPEND PROPERTY ENVIRONMENT HEDDLE_CPU_TARGET=host-wide)
 endif()
-
-# And for one with AVX-512, which the machine at hand may lack.
-add_test(NAME kernel-tests-wide COMMAND kernel-tests --gtest_filter=*Math*sqrt*:*Length*:Group.*:*Atomic*:*Image*)
-heddle_use_driver(kernel-tests-wide)
-set_property(TEST kernel-tests-wide APPEND PROPERTY ENVIRONMENT HEDDLE_CPU_TARGET=host-wide)
 
 foreach(plan IN ITEMS 1 2 3)
   add_test(NAME kernel-tests-plan-${plan} COMMAND kernel-tests --gtest_filter=Plans.*)

@@ -14,8 +14,8 @@ add_random_run(rival-plan 20:100 HEDDLE_PLAN=2)
 set_property(TEST random-kernels-rival-plan PROPERTY DEPENDS random-kernels-more) # To find them in the cache.
 add_random_run(debug 240:15 HEDDLE_TEST_OPTIONS=-g)
 add_random_run(debug-optimised 260:15 "HEDDLE_TEST_OPTIONS=-g -O2")
-add_random_run(wide 220:20 HEDDLE_CPU_TARGET=host-wide)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_random_run(wide 220:20 HEDDLE_CPU_TARGET=host-wide)
   add_random_run(sse2 200:20 HEDDLE_CPU_TARGET=x86-64)
 endif()
 # They have no mistakes, so checked mode must neither report one nor change a result.
