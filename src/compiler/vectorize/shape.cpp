@@ -209,7 +209,7 @@ std::optional<Shape> likely_shape(const Instruction& instruction, ArrayRef<Shape
   const auto testable = [](const Shape& shape) {
     return shape.is_exact() && std::abs(shape.stride) <= kLargestTestedStride;
   };
-  if (operands.size() < 1 || !all_of(operands, testable)) return std::nullopt;
+  if (operands.empty() || !all_of(operands, testable)) return std::nullopt;
   const Type* type = instruction.getOperand(isa<SelectInst>(instruction) ? 1 : 0)->getType();
   if (!type->isIntegerTy(32) && !type->isIntegerTy(64)) return std::nullopt;
 
