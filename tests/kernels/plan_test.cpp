@@ -1,4 +1,6 @@
 // Kernels that get a special plan on the CPU, or several that take turns. CTest also runs these with each plan alone.
+#include <random>
+
 #include "kernels/kernel_test.h"
 
 namespace heddle::test {
@@ -35,6 +37,22 @@ TEST_F(Plans, ASharedDivisorIsExactAtTheEndsOfTheRange) {
       ASSERT_EQ(whole[i], values[i] / divisor) << values[i] << " / " << divisor;
       ASSERT_EQ(int32_t(with_sign[i]), int32_t(values[i]) % int32_t(divisor)) << values[i] << " % " << divisor;
     }
+  }
+}
+
+TEST_F(Plans, LongDivisionIsExactAtEveryMagnitude) {
+  std::mt19937_64 random(1);
+  std::vector<uint64_t> a(size_t{64} * 64 * 8), b(a.size());
+  for (size_t i = 0; i < a.size(); i++) {
+    b[i] = std::max<uint64_t>((i & 8192 ? UINT64_MAX : random()) >> i % 64, 1);
+    a[i] = (i & 16384 ? UINT64_MAX : random()) >> i / 64 % 64;
+    if (i & 4096) a[i] = a[i] / b[i] * b[i] - random() % 2;
+  }
+  const auto quotients = evaluate<uint64_t>("a / b", 1, a, b),
+             remainders = evaluate<uint64_t>("(long)a % (long)b", 1, a, b);
+  for (size_t i = 0; i < a.size(); i++) {
+    ASSERT_EQ(quotients[i], a[i] / b[i]) << a[i] << " / " << b[i];
+    ASSERT_EQ(int64_t(remainders[i]), int64_t(b[i]) == -1 ? 0 : int64_t(a[i]) % int64_t(b[i])) << a[i] << " % " << b[i];
   }
 }
 

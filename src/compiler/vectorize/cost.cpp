@@ -42,7 +42,8 @@ Cost cost_of(const Instruction& instruction, const ShapeAnalysis& shapes) {
 
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
   if (is_scattered(instruction, shapes)) return {10, 16};
-  if (isa<LoadInst, StoreInst>(instruction)) return {0.5, 0};
+  // With one lane, a load may be a link in a chain, as a gather is.
+  if (isa<LoadInst, StoreInst>(instruction)) return {0.5, shapes.mapping().block.lanes == 1 ? 5.0 : 0.0};
   if (instruction.isIntDivRem()) return {isa<Constant>(instruction.getOperand(1)) ? 3.0 : 12.0, 20};
   if (instruction.getOpcode() == Instruction::FDiv || (call && call->getIntrinsicID() == Intrinsic::sqrt))
     return {4, 12};

@@ -29,36 +29,6 @@ void emit_scalars(WideValues& values, Instruction& instruction) {
   }
 }
 
-/// No CPU divides vectors of integers, but a double holds any 32-bit quotient exactly, and never traps.
-Value* divide(WideValues& values, Instruction::BinaryOps opcode, Value* a, Value* b, Value* mask) {
-  IRBuilderBase& builder = values.builder;
-  Type* type = a->getType();
-  if (isa<Constant>(b)) return builder.CreateBinOp(opcode, a, b);
-  if (type->getScalarSizeInBits() > 32) {
-    if (!mask) return builder.CreateBinOp(opcode, a, b);
-    return builder.CreateBinOp(opcode, builder.CreateFreeze(a),
-                               builder.CreateSelect(mask, b, ConstantInt::get(type, 1)));
-  }
-  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-  Type* real = type->getWithNewType(type->getScalarSizeInBits() > 16 ? builder.getDoubleTy() : builder.getFloatTy());
-  const auto convert = [&](Value* value) {
-    return is_signed ? builder.CreateSIToFP(value, real) : builder.CreateUIToFP(value, real);
-  };
-  Value* ratio = nullptr;
-  if (Value* shared = getSplatValue(b); shared && real->getScalarType()->isDoubleTy()) {
-    // Rounded up a little, the reciprocal lifts an exact multiple to its quotient, and no other dividend past it.
-    Value* divisor =
-        builder.CreateCast(is_signed ? Instruction::SIToFP : Instruction::UIToFP, shared, builder.getDoubleTy());
-    ratio = builder.CreateFMul(
-        convert(a), values.splat(builder.CreateFDiv(ConstantFP::get(divisor->getType(), 1 + 0x1p-40), divisor)));
-  } else {
-    ratio = builder.CreateFDiv(convert(a), convert(b));
-  }
-  Value* quotient = is_signed ? builder.CreateFPToSI(ratio, type) : builder.CreateFPToUI(ratio, type);
-  const bool wants_quotient = opcode == Instruction::SDiv || opcode == Instruction::UDiv;
-  return wants_quotient ? quotient : builder.CreateSub(a, builder.CreateMul(quotient, b));
-}
-
 bool has_vector_form(const IntrinsicInst& call, const ShapeAnalysis& shapes) {
   if (!isTriviallyVectorizable(call.getIntrinsicID()) && !isa<WithOverflowInst>(call)) return false;
   return all_of(call.args(), [&](const Use& use) {
@@ -85,7 +55,7 @@ Value* emit_part(WideValues& values, Instruction& instruction, unsigned part, co
 
   if (auto* binary = dyn_cast<BinaryOperator>(&instruction)) {
     if (!binary->isIntDivRem()) return builder.CreateBinOp(binary->getOpcode(), wide(0), wide(1));
-    return divide(values, binary->getOpcode(), wide(0), wide(1), mask.empty() ? nullptr : mask[part]);
+    return widen_division(values, binary->getOpcode(), wide(0), wide(1), mask.empty() ? nullptr : mask[part]);
   }
   if (auto* compare = dyn_cast<CmpInst>(&instruction))
     return builder.CreateCmp(compare->getPredicate(), wide(0), wide(1));

@@ -75,6 +75,10 @@ class WideValues {
 /// Any instruction but a phi, a terminator and a plain access whose operands differ between lanes.
 void widen_instruction(WideValues& values, llvm::Instruction& instruction, const Mask& mask);
 
+/// A quotient or a remainder, for one part. `mask` may be null.
+llvm::Value* widen_division(WideValues& values, llvm::Instruction::BinaryOps opcode, llvm::Value* a, llvm::Value* b,
+                            llvm::Value* mask);
+
 /// Plain loads or stores, at the run's leader.
 void widen_accesses(WideValues& values, const AccessRun& run, const Mask& mask);
 
