@@ -91,6 +91,21 @@ TEST_F(Plans, ShortVectorsOfNeighboursShareARegister) {
   EXPECT_EQ(out, in);
 }
 
+TEST_F(Plans, ALoadThatMovesUpNeverPassesAStoreThatMovesDown) {
+  std::vector<int> words(size_t{8} * 64, 1), expected = words;
+  for (size_t i = 0; i < 64; i++) expected[8 * i + 1] = 3, expected[8 * i + 2] = 50;
+  // The two spellings of one address keep LLVM from forwarding the store.
+  launch(R"(kernel void k(global int* words) {
+           int id = get_global_id(0);
+           words[8 * id + 2] = 40;
+           global int* own = (global int*)((global char*)words + 32 * (long)id);
+           words[8 * id + 1] += 2;
+           own[2] += 10;
+         })",
+         {{64}}, words);
+  EXPECT_EQ(words, expected);
+}
+
 TEST_F(Plans, CountsArriveAlsoWhenTheirPlacesCollide) {
   std::vector<uint32_t> keys = samples<uint32_t>(200'000, 2), counts(20'011, 7), expected = counts;
   for (const uint32_t key : keys) expected[key % counts.size()] += key >> 20;

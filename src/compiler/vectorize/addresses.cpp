@@ -157,6 +157,9 @@ std::vector<AccessRun> find_access_runs(BasicBlock& block, const ShapeAnalysis& 
     if (group == open.end()) {
       if (open.size() == kMostOpenGroups) close_if([oldest = &open.front()](Group& each) { return &each == oldest; });
       group = open.insert(open.end(), {address, size, stores});
+      // Earlier stores may yet move down to a leader that comes after this load.
+      for (const Group& other : open)
+        if (other.stores && !stores) append_range(group->writes_since, make_second_range(other.members));
     }
     group->members.emplace_back(address.offset, &instruction);
   }
