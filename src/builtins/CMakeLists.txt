@@ -22,6 +22,7 @@ add_part(double math/routines.cpp -DREAL=double "-DSUFFIX=\".f64\"")
 add_part(gpu math/gpu.cpp)
 add_part(soft_fma math/soft_fma.cpp)
 add_part(image image.cpp)
+add_part(gpu_image image.cpp -DFOR_GPU)
 add_part(printf printf.cpp)
 add_part(pipe pipe.cpp)
 

@@ -12,6 +12,7 @@ EMBED(double, "double.bc")
 EMBED(gpu, "gpu.bc")
 EMBED(soft_fma, "soft_fma.bc")
 EMBED(image, "image.bc")
+EMBED(gpu_image, "gpu_image.bc")
 EMBED(printf, "printf.bc")
 EMBED(pipe, "pipe.bc")
 
@@ -24,6 +25,7 @@ std::string_view bitcode(Part part) {
   case Part::Gpu: return gpu_file();
   case Part::SoftFma: return soft_fma_file();
   case Part::Image: return image_file();
+  case Part::GpuImage: return gpu_image_file();
   case Part::Printf: return printf_file();
   case Part::Pipe: return pipe_file();
   }

@@ -12,6 +12,12 @@
 namespace heddle::builtins {
 namespace {
 
+#ifdef FOR_GPU
+constexpr bool kOnGpu = true;
+#else
+constexpr bool kOnGpu = false;
+#endif
+
 enum Addressing : uint8_t { kClampToBorder = 4, kRepeat = 6, kMirroredRepeat = 8 };
 
 uint32_t addressing(uint32_t sampler) { return sampler & protocol::kSamplerAddressMask; }
@@ -76,6 +82,11 @@ STAGE void store(IMAGE_PARAMETERS, int x, int y, int z, Uint4 words) {
   }
 }
 
+/// A NaN becomes `low`, in the machine's cheapest way.
+float confine(float x, float low, float high) {
+  return kOnGpu ? __builtin_fminf(__builtin_fmaxf(x, low), high) : clamp(x, low, high);
+}
+
 int or_border(int index, int size) {
   return select(static_cast<uint32_t>(index) < static_cast<uint32_t>(size), index, -1);
 }
@@ -95,17 +106,17 @@ STAGE float unnormalize(uint32_t sampler, float s, int size) {
 STAGE int nearest(uint32_t sampler, float s, int size) {
   const float u = unnormalize(sampler, s, size);
   if (addressing(sampler) == kClampToBorder || addressing(sampler) == kRepeat) {
-    const int index = or_border(static_cast<int>(floor(clamp(u, -1.0F, static_cast<float>(size)))), size);
+    const int index = or_border(static_cast<int>(floor(confine(u, -1.0F, static_cast<float>(size)))), size);
     return addressing(sampler) == kRepeat ? max(index, 0) : index;
   }
-  return static_cast<int>(clamp(u, 0.0F, static_cast<float>(size - 1)));
+  return static_cast<int>(confine(u, 0.0F, static_cast<float>(size - 1)));
 }
 
 /// The two texels on either side, and the bits of the second one's weight.
 STAGE Int4 neighbours(uint32_t sampler, float s, int size) {
   const bool to_edge = addressing(sampler) != kClampToBorder && addressing(sampler) != kRepeat;
   const float margin = to_edge ? 0.5F : 1.0F;
-  const float u = clamp(unnormalize(sampler, s, size) - 0.5F, -margin, static_cast<float>(size - 1) + margin);
+  const float u = confine(unnormalize(sampler, s, size) - 0.5F, -margin, static_cast<float>(size - 1) + margin);
   const auto first = static_cast<int>(floor(u));
   const auto weight = bit_cast<int>(u - floor(u));
   if (to_edge) return {max(first, 0), min(first + 1, size - 1), weight, 0};
@@ -144,13 +155,24 @@ STAGE Vector<uint32_t, 2> load_pair(uint32_t format, char GLOBAL* slice, uint64_
   return x.xy == start ? pair.xx : pair.yy;
 }
 
+/// The bits of a small integer are also those of a subnormal float, 2^-149 times as large. A GPU multiplies those at
+/// full speed, so it filters them unconverted, with weights that are scaled up to keep the products exact.
+bool filters_subnormals(uint32_t format) {
+  return kOnGpu && data_type(format).encoding == Encoding::Unorm && !channel_order(format).srgb;
+}
+
+Float4 to_filter(uint32_t format, Uint4 words) {
+  return filters_subnormals(format) ? bit_cast<Float4>(extract_channels(format, words))
+                                    : decode_unscaled(format, words);
+}
+
 /// Adds two texels of one row to `sum`.
 STAGE Float4 filter_row(uint32_t format, char GLOBAL* data, uint64_t row_pitch, uint64_t slice_pitch, int width,
                         uint32_t sampler, Int4 x, int y, int z, float weight, Float4 sum) {
   const bool border = addressing(sampler) == kClampToBorder;
   Uint4 first = 0;
   Uint4 second = 0;
-  if (log_texel_bytes(format) <= 2 && addressing(sampler) != kRepeat) {
+  if (!kOnGpu && log_texel_bytes(format) <= 2 && addressing(sampler) != kRepeat) {
     auto pair = load_pair(format, slice_at(data, slice_pitch, border ? max(z, 0) : z), row_pitch, width, border, x, y);
     if (border) pair &= ~bit_cast<Vector<uint32_t, 2>>((x.xy | y | z) >> 31);
     first.x = pair.x;
@@ -159,8 +181,8 @@ STAGE Float4 filter_row(uint32_t format, char GLOBAL* data, uint64_t row_pitch, 
     first = load(format, data, row_pitch, slice_pitch, border, x.x, y, z);
     second = load(format, data, row_pitch, slice_pitch, border, x.y, y, z);
   }
-  sum = mad<Float4>(decode_unscaled(format, first), weight * (1 - second_weight(x)), sum);
-  return mad<Float4>(decode_unscaled(format, second), weight * second_weight(x), sum);
+  sum = mad<Float4>(to_filter(format, first), weight * (1 - second_weight(x)), sum);
+  return mad<Float4>(to_filter(format, second), weight * second_weight(x), sum);
 }
 
 STAGE Float4 filter(IMAGE_PARAMETERS, float s, float t, float r, uint32_t sampler) {
@@ -170,14 +192,15 @@ STAGE Float4 filter(IMAGE_PARAMETERS, float s, float t, float r, uint32_t sample
   };
   const int only_layer = layered != 0 ? layer(r, depth) : 0;
   const Float4 nothing = -0.0F;
-  if (dimensions == 1) return row(0, only_layer, 1, nothing);
+  const float whole = filters_subnormals(format) ? 0x1p126F : 1;
+  if (dimensions == 1) return row(0, only_layer, whole, nothing);
   const Int4 y = neighbours(sampler, t, height);
   auto plane = [&](int z, float weight, Float4 sum) {
     return row(y.y, z, weight * second_weight(y), row(y.x, z, weight * (1 - second_weight(y)), sum));
   };
-  if (dimensions == 2) return plane(only_layer, 1, nothing);
+  if (dimensions == 2) return plane(only_layer, whole, nothing);
   const Int4 z = neighbours(sampler, r, depth);
-  return plane(z.y, second_weight(z), plane(z.x, 1 - second_weight(z), nothing));
+  return plane(z.y, whole * second_weight(z), plane(z.x, whole * (1 - second_weight(z)), nothing));
 }
 
 template <class Locate, class Coordinate>
@@ -214,7 +237,8 @@ Float4 read_float(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) {
 }
 
 Float4 read_float(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) {
-  if ((sampler & protocol::kSamplerLinear) != 0) return to_color(format, filter(IMAGE_ARGUMENTS, x, y, z, sampler));
+  if ((sampler & protocol::kSamplerLinear) != 0)
+    return to_color(format, filter(IMAGE_ARGUMENTS, x, y, z, sampler), filters_subnormals(format) ? 0x1p23F : 1);
   return to_color(format, decode_unscaled(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
 }
 

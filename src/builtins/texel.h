@@ -178,8 +178,9 @@ STAGE static Float4 decode_unscaled(uint32_t format, Uint4 words) {
   return value;
 }
 
-STAGE static Float4 to_color(uint32_t format, Float4 unscaled) {
-  return permute(is_normalized(format) ? unscaled * (1 / unit(format)) : unscaled, channel_order(format).to_color);
+/// `factor` is a power of two that normalised values still lack.
+STAGE static Float4 to_color(uint32_t format, Float4 unscaled, float factor = 1) {
+  return permute(is_normalized(format) ? unscaled * (factor / unit(format)) : unscaled, channel_order(format).to_color);
 }
 
 STAGE static Uint4 encode(uint32_t format, Float4 color) {

@@ -19,11 +19,12 @@ struct GpuLaunch {
   uint64_t first_group[3];  ///< A grid is smaller than a range can be, so a launch may take several.
 };
 
-/// The work-items of one block, or zeros if the launch class does not say. If the kernel cannot observe groups, the
-/// class gives the shape of the threads instead, and that need not divide the range: the kernel checks bounds.
+/// The work-items of one block, or zeros if the launch class does not say. If the kernel cannot observe groups, or
+/// they are merged, the class gives the shape of the threads instead, and that need not divide the range: the kernel
+/// checks bounds.
 inline std::array<uint32_t, 3> gpu_group_size(const LaunchClass& launch, bool observes_groups, uint32_t width) {
   std::array<uint32_t, 3> size = launch.local_size;
-  if (!observes_groups) size[size[1] > 1 ? 1 : 0] *= width;
+  if (!observes_groups || launch.merged_size[0] != 0) size[size[1] > 1 ? 1 : 0] *= width;
   return size;
 }
 

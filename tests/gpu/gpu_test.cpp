@@ -132,6 +132,14 @@ TEST_F(Gpu, LargeLaunchesAgreeWithTheCpu) {
       for (int d = -2; d <= 2; d++) sum += d * in[clamp(y + d, 0, h - 1) * w + max(x - d * d, 0)];
       out[y * w + x] = sum;
     }
+    kernel void by_columns(global const int* in, global int* out, int n) {
+      int i = get_global_id(0) * get_global_size(1) + get_global_id(1);
+      out[i] += in[i] + n * get_local_id(1) + get_group_id(0);
+    }
+    kernel void at_an_angle(global const int* in, global int* out, int n) {
+      int x = get_global_id(0), y = get_global_id(1), w = get_global_size(0), h = get_global_size(1);
+      out[y * w + x] += in[(x + y) % h * w + (x + 3 * y) % w] + n;
+    }
     kernel void grouped(global const int* in, global int* out, int n) {
       local int part[256];
       int t = get_local_linear_id(), size = get_local_size(0) * get_local_size(1), i = get_global_linear_id();
@@ -144,13 +152,10 @@ TEST_F(Gpu, LargeLaunchesAgreeWithTheCpu) {
       out[i] = part[size - 1 - t] + get_group_id(0);
     })",
                                      "-cl-std=CL3.0");
-  const Range ranges[] = {{{2048, 1024}, {16, 16}},
-                          {{1 << 21}, {256}},
-                          {{2041, 1021}, {32, 8}},
-                          {{2000001}, {128}},
-                          {{16, 131072}, {16, 1}}};
+  const Range ranges[] = {{{2048, 1024}, {16, 16}}, {{1 << 21}, {256}},     {{2041, 1021}, {32, 8}}, {{2000001}, {128}},
+                          {{16, 131072}, {16, 1}},  {{2041, 1021}, {1, 1}}, {{2046, 1020}, {3, 5}}};
   cl_mem in = buffer(counting(1 << 21));
-  for (const char* name : {"guarded", "stencil", "grouped"}) {
+  for (const char* name : {"guarded", "stencil", "by_columns", "at_an_angle", "grouped"}) {
     for (const Range& range : ranges) {
       Ints results[2];
       for (size_t i = 0; i < 2; ++i) {

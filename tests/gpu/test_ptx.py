@@ -59,6 +59,26 @@ def test_the_work_items_of_a_thread_share_barriers_and_loads():
     assert four.count("ld.shared") < 2 * one.count("ld.shared")
 
 
+@pytest.mark.parametrize(
+    "path, remark",
+    [("everyday/by_columns", "warps along dimension 1"), ("kernels/rotate", "warps in tiles"), ("everyday/jacobi", "")],
+)
+def test_warps_follow_the_accesses(path, remark):
+    command = [BUILD / "bin/heddle-opt", ROOT / f"bench/{path}.cl", "target=sm_90", "local=32,8", "emit=remarks"]
+    said = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+    assert said.strip().partition("local variables")[2].lstrip(", ") == remark
+
+
+def test_a_short_private_table_stays_in_registers():
+    assert ".local" not in ptx_of(ROOT / "bench/everyday/median.cl", "local=32,8")
+
+
+def test_bytes_become_floats_without_the_conversion_unit(tmp_path):
+    source = "kernel void k(global uchar4* in, global float4* out) { *out = convert_float4(*in); }"
+    (tmp_path / "k.cl").write_text(source)
+    assert "cvt.rn.f32" not in ptx_of(tmp_path / "k.cl")
+
+
 def test_code_that_counts_on_warps_keeps_a_thread_for_each_work_item(tmp_path):
     source = "kernel void k(volatile local int* v) { int t = get_local_id(0); v[t] += v[t + 16]; v[t] += v[t + 8]; }"
     (tmp_path / "k.cl").write_text(source)

@@ -1,4 +1,4 @@
-// Kernels that get a special plan on the CPU, or several that take turns. CTest also runs these with each plan alone.
+// Kernels that get a special plan, or several that take turns. CTest also runs these with each plan alone.
 #include <random>
 
 #include "kernels/kernel_test.h"
@@ -71,6 +71,23 @@ TEST_F(Plans, IdsKeepTheirMeaningWhenLanesFollowDimensionOne) {
                   (row + 5) << 24 |
                       (local.empty() ? 0 : row % local[0] + 32 * (column % local[1]) + 1024 * (column / local[1])));
   }
+}
+
+TEST_F(Plans, AShortPrivateTableIsSortedInPlace) {
+  std::vector<int> values = samples<int>(size_t{6} * 500, 3), expected = values;
+  for (auto row = expected.begin(); row != expected.end(); row += 6) std::sort(row, row + 6);
+  launch(R"(kernel void k(global int* values) {
+           global int* row = values + 6 * get_global_id(0);
+           int table[6] = {0};
+           for (int count = 0; count < 6; count++) {
+             int at = count;
+             for (; at > 0 && table[at - 1] > row[count]; at--) table[at] = table[at - 1];
+             table[at] = row[count];
+           }
+           for (int i = 0; i < 6; i++) row[i] = table[i];
+         })",
+         {{500}}, values);
+  EXPECT_EQ(values, expected);
 }
 
 TEST_F(Plans, ShortVectorsOfNeighboursShareARegister) {

@@ -1,4 +1,4 @@
-// float routines on NVIDIA's approximate instructions. Only exp2 is within the bound for full precision.
+// Routines on NVIDIA's approximate instructions. Of those for float, only exp2 is within the bound for full precision.
 #include "builtins/math/power.h"
 
 namespace heddle::builtins {
@@ -7,6 +7,21 @@ float approximate_exp2(float) asm("llvm.nvvm.ex2.approx.f32");
 float approximate_log2(float) asm("llvm.nvvm.lg2.approx.f");
 float approximate_sin(float) asm("llvm.nvvm.sin.approx.f");
 float approximate_cos(float) asm("llvm.nvvm.cos.approx.f");
+
+double approximate_rsqrt(double) asm("llvm.nvvm.rsqrt.approx.ftz.d");
+
+SLOW_PATH static double exact_rsqrt(double x) { return 1 / sqrt(x); }
+
+/// The instruction gives 20 bits, and one step of Halley's method triples them.
+double gpu_rsqrt(double x) EXPORT_AS("rsqrt.f64");
+double gpu_rsqrt(double x) {
+  constexpr uint32_t kLeast = 0x01000000, kEnd = 0x7f000000;  // Of the high word. Between them the square is normal.
+  if (static_cast<uint32_t>(bit_cast<uint64_t>(x) >> 32) - kLeast >= kEnd - kLeast) [[unlikely]]
+    return exact_rsqrt(x);
+  const double guess = approximate_rsqrt(x);
+  const double error = fma(-x, guess * guess, 1.0);
+  return fma(fma(error, 0.375, 0.5), error * guess, guess);
+}
 
 #define ROUTINE(name, parameters, result)              \
   float gpu_##name parameters EXPORT_AS(#name ".f32"); \

@@ -233,6 +233,9 @@ Value* square_root(Body& b, Value* x) {
 
 Value* reciprocal_square_root(Body& b, Value* x) {
   if (b.on_gpu() && is_single(x)) return gpu_instruction(b, Intrinsic::nvvm_rsqrt_approx_f, {x});
+  if (b.on_gpu() && x->getType()->getScalarType()->isDoubleTy())
+    return b.from_lanes(lane_count(x->getType()),
+                        [&](unsigned i) { return b.call(Part::Gpu, "rsqrt.f64", {b.lane(x, i)}); });
   if (b.options().has_slow_divider && is_single(x))
     return b.from_lanes(lane_count(x->getType()),
                         [&](unsigned i) { return b.call(Part::Float, "iterated_rsqrt.f32", {b.lane(x, i)}); });

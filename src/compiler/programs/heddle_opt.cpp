@@ -9,6 +9,7 @@
 #include "compiler/module_io.h"
 #include "compiler/passes/counters.h"
 #include "compiler/passes/legalise.h"
+#include "compiler/passes/magnitudes.h"
 #include "compiler/passes/retype.h"
 #include "compiler/passes/unroll.h"
 #include "compiler/vectorize/split_vectors.h"
@@ -36,6 +37,7 @@ constexpr Pass kPasses[] = {
     {"fix-contraction", [](Function& function, Optimiser&) { fix_contraction(function, true); }},
     {"unroll-small-loops", [](Function& function, Optimiser& optimiser) { unroll_small_loops(function, optimiser); }},
     {"narrow-counters", [](Function& function, Optimiser&) { narrow_counters(function); }},
+    {"fold-huge-tests", [](Function& function, Optimiser&) { fold_tests_for_huge_values(function); }},
     {"split-vectors", split_vectors},
     {"carry-masks-wide", [](Function& function, Optimiser&) { carry_masks_wide(function); }},
 };

@@ -28,6 +28,7 @@ double Steps::compute(Instruction& instruction, unsigned depth) {
     const auto* asked = dyn_cast<ConstantInt>(instruction.getOperand(0));
     return !asked || asked->equalsInt(dimension_) ? 1 : 0;
   }
+  if (guess_ == kSmooth && isa<LoadInst>(instruction)) return 0;
   double largest = 0;
   if (isa<GetElementPtrInst>(instruction)) {
     const LinearAddress address(&instruction);
@@ -37,7 +38,8 @@ double Steps::compute(Instruction& instruction, unsigned depth) {
   }
   for (Value* operand : instruction.operands())
     if (!operand->getType()->isIntegerTy(1)) largest = std::max(largest, of(operand, depth));
-  if (largest == 0 || isa<LoadInst, FPToSIInst, FPToUIInst>(instruction)) return largest * kFar;
+  if (largest == 0) return 0;
+  if (guess_ == kScattered && isa<LoadInst, FPToSIInst, FPToUIInst>(instruction)) return largest * kFar;
   const bool shifts = instruction.getOpcode() == Instruction::Shl;
   if (!shifts && instruction.getOpcode() != Instruction::Mul) return largest;
   const auto* factor = dyn_cast<ConstantInt>(instruction.getOperand(1));

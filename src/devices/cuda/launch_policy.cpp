@@ -15,6 +15,8 @@ using protocol::kWarpSize;
 /// A multiprocessor is busy enough with this many threads.
 constexpr uint64_t kThreadsPerUnit = 1024;
 constexpr uint32_t kItemsPerThread = 4;
+/// With fewer groups than this, all run at once anyway.
+constexpr uint32_t kBlocksPerUnit = 16;
 /// Guessing that values will stay the same can cost two more compilations, which must be cheap and worth it.
 constexpr uint64_t kLeastItemsToGuess = 1 << 16;
 constexpr uint64_t kMostIrBytesToGuess = 128 << 10;
@@ -51,6 +53,14 @@ void cut_into_equal_groups(uint64_t threads, Range& range) {
   }
 }
 
+/// Groups that fill warps or multiprocessors badly, but only ask for their ids, can run merged.
+bool should_merge(const protocol::KernelInfo& kernel, const DeviceProperties& device, const Range& range) {
+  if (kernel.cooperates || range.local[0] == 0 || !range.is_uniform()) return false;
+  const uint64_t items = range.group_items();
+  return (items % kWarpSize != 0 || items < 2 * kWarpSize) &&
+         range.items() / items >= uint64_t{kBlocksPerUnit} * device.compute_units;
+}
+
 bool has_aligned_buffers(const KernelLaunch& launch) {
   return std::all_of(launch.bindings.begin(), launch.bindings.end(), [&](const KernelLaunch::Binding& binding) {
     uint64_t address = binding.memory ? binding.memory->offset() : 0;
@@ -65,7 +75,9 @@ bool has_aligned_buffers(const KernelLaunch& launch) {
 }  // namespace
 
 void shape_groups(const protocol::KernelInfo& kernel, const DeviceProperties& device, Range& range) {
-  if (!kernel.observes_groups)
+  const bool merges = kernel.observes_groups && should_merge(kernel, device, range);
+  if (merges) range.merged = range.local;
+  if (merges || !kernel.observes_groups)
     cut_into_tiles(block_threads(device, range), range);
   else if (range.local[0] == 0)
     cut_into_equal_groups(block_threads(device, range), range);
@@ -79,7 +91,9 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
   facts.aligned_buffers = has_aligned_buffers(launch);
   // The last tile reaches past the range, and those ids must fit too.
   for (size_t d = 0; d < 3; ++d) facts.small_ids &= range.offset[d] + range.global[d] < INT32_MAX - (1 << 16);
-  if (!launch.kernel.observes_groups || range.is_uniform()) std::ranges::copy(range.local, facts.local_size.begin());
+  std::ranges::copy(range.merged, facts.merged_size.begin());
+  if (!launch.kernel.observes_groups || range.merged[0] != 0 || range.is_uniform())
+    std::ranges::copy(range.local, facts.local_size.begin());
   if (facts.width == 0)
     facts.width = range.items() >= 2 * kItemsPerThread * device.compute_units * kThreadsPerUnit ? kItemsPerThread : 1;
   if (range.items() >= kLeastItemsToGuess && launch.executable->module().ir.size() <= kMostIrBytesToGuess)

@@ -24,11 +24,14 @@ class Watcher {
   static constexpr uint64_t kPatienceNanoseconds = 20'000'000;
   static constexpr uint64_t kShortestSleepNanoseconds = 100'000;
   static constexpr uint64_t kLongestSleepNanoseconds = 1'000'000;
+  static constexpr uint64_t kBurst = 4;
+  static constexpr uint64_t kVisitsPerPoll = 8;
 
   struct Watched {
     std::shared_ptr<Timeline> timeline;
     uint64_t last_change;
     uint64_t issued;
+    uint64_t skipped = 0;
   };
 
   Watcher() {
@@ -39,8 +42,11 @@ class Watcher {
   /// Returns whether to stop watching it.
   static bool visit(Watched& watched) {
     Timeline& timeline = *watched.timeline;
-    if (const uint64_t issued = timeline.issued_; std::exchange(watched.issued, issued) != issued)
-      watched.last_change = now();
+    const uint64_t issued = timeline.issued_, fresh = issued - std::exchange(watched.issued, issued);
+    if (fresh > 0) watched.last_change = now();
+    // A poll holds up the thread that launches, so a burst whose commands nobody can see end is mostly left alone.
+    if (fresh >= kBurst && timeline.last_observed_ + fresh <= issued && ++watched.skipped % kVisitsPerPoll != 0)
+      return false;
     if (timeline.attendants_ > 0 || timeline.poll(true) || now() - watched.last_change < kPatienceNanoseconds)
       return false;
     const std::lock_guard lock(timeline.mutex_);
@@ -108,6 +114,7 @@ void Timeline::issue(Command& command, std::string_view kernel, const std::funct
     Entry& entry = entries_.emplace_back(Entry{&command, kernel});
     command.begin_async();
     ++issued_;
+    if (command.is_observed()) last_observed_ = issued_.load();
     try {
       if (command.wants_times()) entry.start = record(true);
       work();

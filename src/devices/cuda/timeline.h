@@ -59,6 +59,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   StreamHandle stream_ = nullptr;
   std::atomic<uint32_t> attendants_{0};
   std::atomic<uint64_t> issued_{0};
+  std::atomic<uint64_t> last_observed_{0};  ///< What issued_ was after the last command whose event was asked for.
 
   std::mutex mutex_;  ///< Guards what follows, and the order of work in the stream.
   std::deque<Entry> entries_;

@@ -17,7 +17,7 @@ using namespace llvm;
 namespace {
 
 /// Of all copies together. Past this, registers run out and there is enough in one work-item to hide latency.
-constexpr uint64_t kMostInstructions = 4000;
+constexpr uint64_t kMostInstructions = 3000;
 
 bool is_barrier(const Instruction& instruction) {
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);

@@ -5,10 +5,12 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include "compiler/frontend/kernel_info.h"
+#include "compiler/passes/magnitudes.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/targets/machine.h"
 #include "compiler/targets/nvptx/atomics.h"
 #include "compiler/targets/nvptx/interleave.h"
+#include "compiler/targets/nvptx/register_arrays.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"
 #include "protocol/gpu_abi.h"
@@ -35,6 +37,8 @@ constexpr uint64_t kUsualParameterBytes = 4096 - sizeof(protocol::GpuLaunch) - p
 constexpr std::array<unsigned, 5> kAddressSpaces = {kGenericSpace, kGlobalSpace, kGlobalSpace, kGenericSpace,
                                                     kGenericSpace};
 
+constexpr uint64_t kFewThreads = 1 << 17;
+
 constexpr StringLiteral kTidy = "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
 Expected<std::unique_ptr<TargetMachine>> make_machine(StringRef name, bool large_parameters) {
@@ -59,21 +63,31 @@ Expected<std::unique_ptr<TargetMachine>> make_machine(StringRef name, bool large
       "+ptx" + std::to_string(large_parameters ? kLargeParametersVersion : chosen.ptx_version), options, std::nullopt));
 }
 
+/// Too few to fill a large card. A launch class states the size of any range that is not small.
+bool has_few_threads(const protocol::LaunchClass& launch) {
+  return launch.width <= 1 && launch.global_size[0] * launch.global_size[1] * launch.global_size[2] <= kFewThreads;
+}
+
 /// The function for one thread, with several work-items in it if that is allowed and pays.
-Function* make_thread(const PreparedKernel& kernel, Optimiser& optimiser, protocol::KernelCode& code) {
+Function* make_thread(const PreparedKernel& kernel, Optimiser& optimiser, Layout& layout, uint64_t& local_bytes) {
   const bool optimise = kernel.options.optimise;
-  if (optimise) unroll_loops(*kernel.function, optimiser);
-  for (code.width = optimise ? most_items_per_thread(kernel) : 1;; code.width = 1) {
-    Function* item = make_item_function(kernel, code.width, code.fixed_bytes);
+  if (optimise) {
+    unroll_loops(*kernel.function, has_few_threads(kernel.launch), optimiser);
+    if (fold_tests_for_huge_values(*kernel.function)) optimiser.run(*kernel.function, "simplifycfg,adce");
+    keep_arrays_in_registers(*kernel.function, optimiser);
+  }
+  for (layout = choose_layout(kernel, kernel.launch.width);; layout = choose_layout(kernel, layout.width / 2)) {
+    Function* item = make_item_function(kernel, layout, local_bytes);
     if (optimise) optimiser.run(*item, kTidy);
-    if (code.width == 1 || interleave(*item, *item->getArg(kCopyParameter), code.width, optimiser)) return item;
+    if (layout.width == 1 || interleave(*item, *item->getArg(kCopyParameter), layout.width, optimiser)) return item;
     item->eraseFromParent();
   }
 }
 
-std::string explain(const PreparedKernel& kernel, const protocol::KernelCode& code) {
-  return "kernel '" + kernel.info.name + "': " + std::to_string(code.width) + " work-item(s) per thread, " +
-         std::to_string(code.fixed_bytes) + " bytes of local variables\n";
+std::string explain(const PreparedKernel& kernel, const Layout& layout, uint64_t local_bytes) {
+  constexpr const char* kShapes[] = {"", ", warps in tiles", ", warps along dimension 1"};
+  return "kernel '" + kernel.info.name + "': " + std::to_string(layout.width) + " work-item(s) per thread, " +
+         std::to_string(local_bytes) + " bytes of local variables" + kShapes[static_cast<size_t>(layout.shape)] + "\n";
 }
 
 }  // namespace
@@ -93,8 +107,14 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
   if (!kernel) return kernel.takeError();
   if (Error error = check_runs_on_gpu(*kernel)) return error;
 
+  // Merged groups have been restated in terms of global ids.
+  if (request.launch_class.merged_size[0] != 0) kernel->info.observes_groups = false;
+
   protocol::KernelCode code;
-  Function& entry = make_entry(*kernel, *make_thread(*kernel, optimiser, code), code.width);
+  Layout layout;
+  Function& thread = *make_thread(*kernel, optimiser, layout, code.fixed_bytes);
+  Function& entry = make_entry(*kernel, thread, layout);
+  code.width = layout.width;
   keep_only_reachable(&entry);
   for (Function& function : module) lower_atomics(function);
   // So that the PTX of several kernels can be joined.
@@ -109,9 +129,10 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
     optimiser.run(entry,
                   "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");
     skip_subnormal_scaling(entry);
+    convert_narrow_integers_by_sums(entry);
   }
   if (Error error = verify(module, "lowering for the GPU")) return error;
-  if (request.explain) log += explain(*kernel, code);
+  if (request.explain) log += explain(*kernel, layout, code.fixed_bytes);
   if (request.output == protocol::Output::LlvmText) {
     raw_string_ostream(code.image) << module;
     return code;

@@ -10,8 +10,6 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include <bit>
-
 #include "compiler/passes/memory_objects.h"
 #include "protocol/gpu_abi.h"
 
@@ -23,23 +21,6 @@ using protocol::Launch;
 namespace {
 
 constexpr Align kBlockAlignment = Align::Constant<protocol::kAlignment>();
-
-/// The launch class with the size of the groups that blocks of `width` work-items per thread cover.
-protocol::LaunchClass with_groups(const PreparedKernel& kernel, uint32_t width) {
-  protocol::LaunchClass launch = kernel.launch;
-  launch.local_size = protocol::gpu_group_size(launch, kernel.info.observes_groups, width);
-  return launch;
-}
-
-uint32_t group_items(const protocol::LaunchClass& launch) {
-  return launch.local_size[0] * launch.local_size[1] * launch.local_size[2];
-}
-
-/// A thread's work-items are neighbours in dimension 1 if they can be: a stencil then shares rows, and a tile shares
-/// columns. Otherwise they are a block apart in dimension 0. Either way a warp's accesses stay contiguous.
-unsigned stacked_dimension(const protocol::LaunchClass& launch, uint32_t width) {
-  return launch.local_size[1] % width == 0 ? 1 : 0;
-}
 
 GlobalVariable* shared_memory(Module& module) {
   constexpr StringLiteral kName = "heddle_shared";
@@ -53,12 +34,8 @@ GlobalVariable* shared_memory(Module& module) {
 
 class Lowering {
  public:
-  Lowering(const PreparedKernel& kernel, Function& function, uint32_t width)
-      : kernel_(kernel),
-        launch_(with_groups(kernel, width)),
-        function_(function),
-        width_(width),
-        b_(function.getContext()) {}
+  Lowering(const PreparedKernel& kernel, Function& function, const Layout& layout)
+      : kernel_(kernel), launch_(kernel.launch), layout_(layout), function_(function), b_(function.getContext()) {}
 
   uint64_t run() {
     BasicBlock* prologue = BasicBlock::Create(function_.getContext(), "", &function_);
@@ -137,8 +114,7 @@ class Lowering {
       return unused ? constant(1) : value ? constant(value) : field(offset, d);
     };
     Value* size = known(Primitive::GlobalSize, d) = fixed_or(launch_.global_size[d], offsetof(Launch, global_size));
-    Value* local = known(Primitive::EnqueuedLocalSize, d) =
-        fixed_or(launch_.local_size[d], offsetof(Launch, local_size));
+    Value* local = known(Primitive::EnqueuedLocalSize, d) = fixed_or(layout_.group[d], offsetof(Launch, local_size));
     known(Primitive::NumGroups, d) = fixed_or(0, offsetof(Launch, group_count));
     known(Primitive::GlobalOffset, d) =
         unused || launch_.zero_offset ? constant(0) : field(offsetof(Launch, global_offset), d);
@@ -146,42 +122,57 @@ class Lowering {
     if (!unused && (d > 0 || !launch_.small_ids)) group = add(group, field(offsetof(GpuLaunch, first_group), d));
     known(Primitive::GroupId, d) = group;
     known(Primitive::LocalSize, d) =
-        launch_.local_size[d] || unused
+        layout_.group[d] || unused
             ? local
             : b_.CreateBinaryIntrinsic(Intrinsic::umin, local, b_.CreateSub(size, multiply(group, local)));
   }
 
+  /// Renumbers the threads, so that a warp's 32 cover a tile.
+  Value* in_tiles(Value* thread) {
+    const uint32_t row = layout_.threads_along(0);
+    Value *warp = b_.CreateUDiv(thread, b_.getInt32(protocol::kWarpSize)), *tiles = b_.getInt32(row / kTileWidth);
+    const auto join = [&](Value* high, uint32_t by, Value* low) {
+      return b_.CreateAdd(b_.CreateMul(high, b_.getInt32(by), "", true, true), low, "", true, true);
+    };
+    Value* x = join(b_.CreateURem(warp, tiles), kTileWidth, b_.CreateAnd(thread, kTileWidth - 1));
+    Value* within = b_.CreateAnd(b_.CreateUDiv(thread, b_.getInt32(kTileWidth)), kTileHeight - 1);
+    return join(join(b_.CreateUDiv(warp, tiles), kTileHeight, within), row, x);
+  }
+
   /// Works out every id. Returns whether this thread has a work-item at all, or null if each has.
   Value* locate_work_item() {
-    const uint32_t threads = group_items(launch_) ? group_items(launch_) / width_ : protocol::kGpuMaxThreads;
+    const uint32_t threads = layout_.items() ? layout_.threads() : protocol::kGpuMaxThreads;
     CallInst* thread = b_.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
     thread->addRangeRetAttr({APInt(32, 0), APInt(32, threads)});
     thread_ = thread;
     const unsigned last = launch_.dimensions ? launch_.dimensions - 1 : 2;
-    Value* rest = thread;
+    Value* rest = layout_.shape == WarpShape::Tile ? in_tiles(thread) : thread;
     Value* exists = nullptr;
     const auto require = [&](Value* condition) { exists = exists ? b_.CreateAnd(exists, condition) : condition; };
-    for (unsigned d = 0; d < 3; ++d) {
+    for (unsigned rank = 0; rank < 3; ++rank) {
+      const unsigned d = layout_.shape == WarpShape::Column && rank < 2 ? 1 - rank : rank;
       find_group(d);
-      const bool stacked = width_ > 1 && d == stacked_dimension(launch_, width_);
-      Value* extent = stacked ? b_.getInt32(launch_.local_size[d] / width_)
+      const bool stacked = layout_.width > 1 && d == layout_.stacked;
+      // A thread's work-items are neighbours, unless that would tear the warp's apart.
+      const bool adjacent = stacked && rank == 1 && layout_.shape != WarpShape::Tile;
+      Value* extent = stacked ? b_.getInt32(layout_.threads_along(d))
                               : b_.CreateTrunc(known(Primitive::LocalSize, d), b_.getInt32Ty());
-      Value* id = d < last ? b_.CreateURem(rest, extent) : d == last ? rest : b_.getInt32(0);
-      if (d < last) rest = b_.CreateUDiv(rest, extent);
-      if (d == last && !group_items(launch_)) require(b_.CreateICmpULT(id, extent));  // An edge group is smaller.
+      Value* id = rank < last ? b_.CreateURem(rest, extent) : rank == last ? rest : b_.getInt32(0);
+      if (rank < last) rest = b_.CreateUDiv(rest, extent);
+      if (rank == last && !layout_.items()) require(b_.CreateICmpULT(id, extent));  // An edge group is smaller.
       Value* local = b_.CreateZExt(id, id_type());
       Value* copy = b_.CreateZExt(function_.getArg(kCopyParameter), id_type());
-      if (stacked && d == 1) local = multiply(local, constant(width_));
+      if (adjacent) local = multiply(local, constant(layout_.width));
       Value* position = add(multiply(known(Primitive::GroupId, d), known(Primitive::EnqueuedLocalSize, d)), local);
       if (stacked) {
-        Value* shift = d == 1 ? copy : multiply(copy, b_.CreateZExt(extent, id_type()));
+        Value* shift = adjacent ? copy : multiply(copy, b_.CreateZExt(extent, id_type()));
         local = add(local, shift);
         position = add(position, shift);
       }
       known(Primitive::LocalId, d) = local;
       known(Primitive::GlobalId, d) = add(position, known(Primitive::GlobalOffset, d));
       const bool divides =
-          launch_.local_size[d] <= 1 || (launch_.global_size[d] && launch_.global_size[d] % launch_.local_size[d] == 0);
+          layout_.group[d] <= 1 || (launch_.global_size[d] && launch_.global_size[d] % layout_.group[d] == 0);
       if (!kernel_.info.observes_groups && !divides)
         require(b_.CreateICmpULT(position, known(Primitive::GlobalSize, d)));
     }
@@ -261,9 +252,9 @@ class Lowering {
   }
 
   const PreparedKernel& kernel_;
-  const protocol::LaunchClass launch_;
+  const protocol::LaunchClass& launch_;
+  const Layout& layout_;
   Function& function_;
-  const uint32_t width_;
   IRBuilder<> b_;  ///< In the prologue.
   Value* thread_ = nullptr;
   Value* work_item_[static_cast<size_t>(Primitive::GlobalOffset) + 1][3] = {};
@@ -281,19 +272,7 @@ Error check_runs_on_gpu(const PreparedKernel& kernel) {
   return Error::success();
 }
 
-uint32_t most_items_per_thread(const PreparedKernel& kernel) {
-  if (kernel.info.uses_sub_groups || kernel.info.uses_printf) return 1;
-  uint32_t width = std::bit_floor(std::max(kernel.launch.width, 1U));
-  for (; width > 1; width /= 2) {
-    const protocol::LaunchClass launch = with_groups(kernel, width);
-    const uint32_t threads = group_items(launch) / width;
-    const bool divides = launch.local_size[stacked_dimension(launch, width)] % width == 0;
-    if (divides && threads > 0 && threads % protocol::kWarpSize == 0) break;
-  }
-  return width;
-}
-
-Function* make_item_function(const PreparedKernel& kernel, uint32_t width, uint64_t& local_bytes) {
+Function* make_item_function(const PreparedKernel& kernel, const Layout& layout, uint64_t& local_bytes) {
   IRBuilder<> types(kernel.function->getContext());
   Function* function = Function::Create(
       FunctionType::get(types.getVoidTy(), {types.getPtrTy(), types.getPtrTy(), types.getInt32Ty()}, false),
@@ -304,12 +283,12 @@ Function* make_item_function(const PreparedKernel& kernel, uint32_t width, uint6
   function->addDereferenceableParamAttr(kLaunchParameter, sizeof(GpuLaunch));
   function->addDereferenceableParamAttr(kArgumentsParameter, kernel.info.argument_bytes);
   function->addParamAttr(kCopyParameter, Attribute::get(types.getContext(), Attribute::Range,
-                                                        ConstantRange(APInt(32, 0), APInt(32, width))));
-  local_bytes = Lowering(kernel, *function, width).run();
+                                                        ConstantRange(APInt(32, 0), APInt(32, layout.width))));
+  local_bytes = Lowering(kernel, *function, layout).run();
   return function;
 }
 
-Function& make_entry(const PreparedKernel& kernel, Function& thread, uint32_t width) {
+Function& make_entry(const PreparedKernel& kernel, Function& thread, const Layout& layout) {
   IRBuilder<> builder(thread.getContext());
   Function* entry =
       Function::Create(FunctionType::get(builder.getVoidTy(), {builder.getPtrTy(), builder.getPtrTy()}, false),
@@ -317,8 +296,7 @@ Function& make_entry(const PreparedKernel& kernel, Function& thread, uint32_t wi
   entry->setCallingConv(CallingConv::PTX_Kernel);
   entry->addFnAttrs(AttrBuilder(builder.getContext(), thread.getAttributes().getFnAttrs()));
   // This makes the assembler keep to the registers that such a block can have, so any allowed group size launches.
-  const uint32_t items = group_items(with_groups(kernel, width));
-  entry->addFnAttr("nvvm.maxntid", std::to_string(items ? items / width : protocol::kGpuMaxThreads));
+  entry->addFnAttr("nvvm.maxntid", std::to_string(layout.items() ? layout.threads() : protocol::kGpuMaxThreads));
   const uint64_t sizes[] = {sizeof(GpuLaunch), alignTo(std::max(kernel.info.argument_bytes, 1U), 8)};
   for (Argument& parameter : entry->args()) {
     Type* words = ArrayType::get(builder.getInt64Ty(), sizes[parameter.getArgNo()] / 8);

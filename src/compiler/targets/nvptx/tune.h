@@ -12,12 +12,16 @@ void relax_divisions(llvm::Module& module);
 /// A reciprocal square root scales a subnormal operand first. This drops that where the operand cannot be one.
 void skip_subnormal_scaling(llvm::Function& function);
 
+/// The unit that converts 8-bit and 16-bit integers to float has an eighth of the adders' speed. This puts such an
+/// integer in the low bits of a large float instead, and subtracts that. Later optimisation could undo it.
+void convert_narrow_integers_by_sums(llvm::Function& function);
+
 /// Rewrites max(x + a, b) as max(x, b - a) + a, and min likewise. Neighbouring work-items of a stencil then name each
 /// clamped row in the same way, and can share its loads.
 void share_clamps(llvm::Function& function);
 
 /// Unrolls loops of constant length fully, up to a size that a GPU's instruction cache holds, and other small inner
 /// loops in part, so that their loads overlap and merge.
-void unroll_loops(llvm::Function& function, Optimiser& optimiser);
+void unroll_loops(llvm::Function& function, bool few_threads, Optimiser& optimiser);
 
 }  // namespace heddle::compiler::nvptx

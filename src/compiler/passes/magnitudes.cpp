@@ -1,0 +1,67 @@
+#include "compiler/passes/magnitudes.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
+
+#include <cmath>
+
+namespace heddle::compiler {
+using namespace llvm;
+using namespace PatternMatch;
+namespace {
+
+constexpr unsigned kDeepest = 8;
+constexpr double kRounding = 1.001;
+/// Nothing overflows below this.
+constexpr double kLargestBound = 1e30;
+
+double size_of(const APFloat& value) { return std::abs(value.convertToDouble()); }
+
+/// The value is a NaN, or at most this far from zero.
+double bound_of(Value* value, const DataLayout& layout, unsigned depth) {
+  if (depth == kDeepest || !(value->getType()->isFloatTy() || value->getType()->isDoubleTy())) return INFINITY;
+  const auto of = [&](Value* operand) { return bound_of(operand, layout, depth + 1); };
+  Value *x = nullptr, *y = nullptr, *z = nullptr;
+  const APFloat* constant = nullptr;
+  double bound = INFINITY;
+  if (match(value, m_APFloat(constant)))
+    bound = size_of(*constant);
+  else if (match(value, m_SIToFP(m_Value(x))))
+    bound = std::exp2(ComputeMaxSignificantBits(x, layout) - 1);
+  else if (match(value, m_UIToFP(m_Value(x))))
+    bound = std::exp2(computeKnownBits(x, layout).countMaxActiveBits());
+  else if (match(value, m_FAbs(m_Value(x))) || match(value, m_FNeg(m_Value(x))))
+    bound = of(x);
+  else if (match(value, m_FAdd(m_Value(x), m_Value(y))) || match(value, m_FSub(m_Value(x), m_Value(y))))
+    bound = of(x) + of(y);
+  else if (match(value, m_FMul(m_Value(x), m_Value(y))))
+    bound = of(x) * of(y);
+  else if (match(value, m_Intrinsic<Intrinsic::fma>(m_Value(x), m_Value(y), m_Value(z))))
+    bound = of(x) * of(y) + of(z);
+  else if (match(value, m_FDiv(m_Value(x), m_APFloat(constant))) ||
+           match(value, m_Intrinsic<Intrinsic::nvvm_div_full>(m_Value(x), m_APFloat(constant))))
+    bound = of(x) / size_of(*constant);
+  // Subnormal results round by more than a share of their size.
+  return bound < kLargestBound ? std::max(bound * kRounding, 1 / kLargestBound) : INFINITY;
+}
+
+}  // namespace
+
+bool fold_tests_for_huge_values(Function& function) {
+  bool changed = false;
+  for (Instruction& test : instructions(function)) {
+    Value* value = nullptr;
+    const APFloat* limit = nullptr;
+    if (!match(&test, m_SpecificFCmp(FCmpInst::FCMP_OGT, m_Value(value), m_APFloat(limit))) ||
+        !(bound_of(value, function.getDataLayout(), 0) < limit->convertToDouble()))
+      continue;
+    test.replaceAllUsesWith(ConstantInt::getFalse(test.getType()));
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace heddle::compiler
