@@ -10,3 +10,13 @@ heddle_add_opencl_test(spirv-tests spirv_test.cpp ${CMAKE_CURRENT_BINARY_DIR}/O0
 target_link_libraries(spirv-tests PRIVATE heddle_support -l:libSPIRV-Tools.a)
 target_compile_definitions(spirv-tests PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
                            BINARY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+
+# The other tests' kernels again, by way of SPIR-V. Clang cannot put program-scope constructors in valid SPIR-V.
+function(add_spirv_run program)
+  add_test(NAME ${program}-as-spirv COMMAND ${program} ${ARGN})
+  heddle_use_driver(${program}-as-spirv)
+  set_property(TEST ${program}-as-spirv APPEND PROPERTY ENVIRONMENT
+               HEDDLE_TEST_SPIRV=${CMAKE_CURRENT_SOURCE_DIR}/translate)
+endfunction()
+add_spirv_run(kernel-tests --gtest_filter=-*ProgramScopeObjects*)
+add_spirv_run(random-kernels)

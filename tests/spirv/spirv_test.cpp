@@ -9,6 +9,12 @@ namespace {
 
 using Ints = std::vector<cl_int>;
 
+std::string assemble(const std::string& text) {
+  std::vector<uint32_t> words;
+  EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_4).Assemble(text, &words)) << text;
+  return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
+}
+
 /// A kernel `k` whose `body` has %out, a pointer to ints. `decorations` and `constants` go in their sections.
 std::string assemble(const std::string& decorations, const std::string& constants, const std::string& body,
                      const std::string& addressing = "Physical64") {
@@ -25,9 +31,7 @@ std::string assemble(const std::string& decorations, const std::string& constant
     %k = OpFunction %void None %signature  %out = OpFunctionParameter %pointer  %entry = OpLabel
     %out1 = OpPtrAccessChain %pointer %out %one
     )" + body + " OpReturn OpFunctionEnd";
-  std::vector<uint32_t> words;
-  EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_4).Assemble(text, &words)) << text;
-  return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
+  return assemble(text);
 }
 
 class SpirV : public OpenClTest {
@@ -85,6 +89,22 @@ TEST_F(SpirV, AModulusHasTheSignOfItsDivisor) {
                                       "%m = OpSMod %int %a %b  %f = OpFMod %float %x %y  %g = OpConvertFToS %int %f "
                                       "OpStore %out %m  OpStore %out1 %g");
   EXPECT_EQ(results_of(load(module)), (Ints{2, -2}));
+}
+
+TEST_F(SpirV, APhiMayListItsParentOnceForEachCase) {
+  const std::string module = assemble("", "%two = OpConstant %int 2", R"(
+    OpSwitch %one %other 1 %join 2 %join
+    %other = OpLabel  OpBranch %join
+    %join = OpLabel  %chosen = OpPhi %int %two %entry %two %entry %one %other  OpStore %out %chosen)");
+  EXPECT_EQ(results_of(load(module)), (Ints{2, 0}));
+}
+
+TEST_F(SpirV, AKernelEnqueuesABlockThatIsAlsoListedAsAnEntryPoint) {
+  if (info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
+  const cl_queue_properties properties[] = {
+      CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
+  keep(clCreateCommandQueueWithProperties(context, device, properties, nullptr), clReleaseCommandQueue);
+  EXPECT_EQ(results_of(load(assemble(read_file(SOURCE_FOLDER "/enqueue.spvasm").value()))), (Ints{5, 0}));
 }
 
 TEST_F(SpirV, EitherByteOrderLoads) {

@@ -1,5 +1,7 @@
 #include "support/opencl_test.h"
 
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -18,6 +20,24 @@ void CL_CALLBACK note_reason(const char* reason, const void* /*data*/, size_t /*
   const std::lock_guard lock(reason_mutex);
   *static_cast<std::string*>(target) = latest_reason = reason;
 }
+
+/// Runs `translator SOURCE MODULE OPTIONS`. Gives nothing if that fails.
+std::string to_spirv(const char* translator, const std::string& source, const std::string& options) {
+  const std::string stem = testing::TempDir() + "heddle-test-" + std::to_string(getpid());
+  const std::string input = stem + ".cl", output = stem + ".spv";
+  std::ofstream(input) << source;
+  const char* arguments[] = {translator, input.c_str(), output.c_str(), options.c_str(), nullptr};
+  pid_t child = 0;
+  int status = 1;
+  if (posix_spawn(&child, translator, nullptr, nullptr, const_cast<char**>(arguments), environ) == 0)
+    waitpid(child, &status, 0);
+  std::ifstream module(output, std::ios::binary);
+  std::remove(input.c_str());
+  std::remove(output.c_str());
+  return status == 0 ? std::string(std::istreambuf_iterator<char>(module), {}) : "";
+}
+
+void skip(const char* reason) { GTEST_SKIP() << reason; }
 
 }  // namespace
 
@@ -75,6 +95,17 @@ cl_program OpenClTest::program_from(const std::string& source) {
 }
 
 cl_program OpenClTest::build(const std::string& source, const std::string& options) {
+  if (const char* translator = std::getenv("HEDDLE_TEST_SPIRV")) {
+    const std::string module = to_spirv(translator, source, options);
+    if (!module.empty()) {
+      cl_int status = CL_SUCCESS;
+      cl_program program =
+          keep(clCreateProgramWithIL(context, module.data(), module.size(), &status), clReleaseProgram);
+      check(status);
+      return build(program, options);
+    }
+    skip("the translator cannot make SPIR-V of a kernel");
+  }
   cl_program program = build(program_from(source), options);
   // For the tests that compile the same kernels for a GPU.
   if (const char* folder = std::getenv("HEDDLE_TEST_SOURCES")) {

@@ -36,7 +36,8 @@ class OpenClTest : public testing::Test {
   void TearDown() override;
 
   cl_program program_from(const std::string& source);
-  /// Throws, with the log, if the build fails.
+  /// Throws, with the log, if the build fails. If HEDDLE_TEST_SPIRV names tests/spirv/translate, it goes by way of
+  /// that.
   cl_program build(const std::string& source, const std::string& options = "");
   cl_program build(cl_program program, const std::string& options = "");
   std::string build_log(cl_program program) const;

@@ -7,7 +7,8 @@ using namespace llvm;
 
 void name_enqueued_blocks(Module& module) {
   for (Function& function : module) {
-    if (!function.getName().contains("_block_invoke") || !function.hasAddressTaken()) continue;
+    const bool is_block = function.getName().contains("_block_invoke") || function.hasFnAttribute("enqueued-block");
+    if (!is_block || !function.hasAddressTaken()) continue;
     Constant* replacement = ConstantPointerNull::get(function.getType());
     if (function.getCallingConv() == CallingConv::SPIR_KERNEL) {
       function.addFnAttr("enqueued-block");

@@ -1,5 +1,6 @@
 #include "compiler/spirv/binary.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <cstring>
@@ -20,6 +21,29 @@ constexpr spv_target_env kEnvironment = SPV_ENV_UNIVERSAL_1_6;
 
 Error invalid(const llvm::Twine& reason) { return failure("invalid SPIR-V: " + reason); }
 
+/// Clang 22 writes a null event with one word too many.
+void trim_null_constants(std::vector<uint32_t>& words) {
+  constexpr uint32_t kOneWord = 1 << spv::WordCountShift, kLongNull = 4 * kOneWord | spv::OpConstantNull;
+  std::vector<uint32_t> kept(words.begin(), words.begin() + kHeaderWords);
+  for (Words rest = Words(words).drop_front(kHeaderWords); !rest.empty();) {
+    const Words instruction = rest.take_front(std::max(rest[0] / kOneWord, 1U));
+    rest = rest.drop_front(instruction.size());
+    if (instruction[0] == kLongNull && instruction.size() == 4)
+      kept.insert(kept.end(), {kLongNull - kOneWord, instruction[1], instruction[2]});
+    else
+      llvm::append_range(kept, instruction);
+  }
+  words = std::move(kept);
+}
+
+/// llvm-spirv lists a predecessor once for each case of a switch that leads from it.
+void append_distinct_parents(std::vector<uint32_t>& words, const Instruction& phi) {
+  llvm::SmallDenseSet<uint64_t> seen;
+  for (size_t i = 0; i < phi.operands.size(); i += 2)
+    if (seen.insert(uint64_t{phi[i] % kMaxIds} << 32 | phi[i + 1]).second || phi[i] >= kMaxIds)
+      words.insert(words.end(), {phi[i], phi[i + 1]});
+}
+
 }  // namespace
 
 llvm::StringRef literal_string(Words words) {
@@ -37,6 +61,7 @@ llvm::Expected<Binary> Binary::parse(std::string_view bytes) {
   if (words[0] == llvm::byteswap(spv::MagicNumber))
     for (uint32_t& word : words) word = llvm::byteswap(word);
   if (words[3] > kMaxIds) return failure("the SPIR-V module has more than " + llvm::Twine(kMaxIds) + " ids");
+  trim_null_constants(words);
   if (Error error = binary.split()) return error;
   if (Error error = binary.locate_definitions()) return error;
   if (Error error = binary.validate()) return error;
@@ -73,7 +98,8 @@ Error Binary::split() {
   return status == SPV_SUCCESS ? Error::success() : invalid(problem);
 }
 
-/// The validator refuses some of what Clang emits. It is shown harmless stand-ins, and the translator checks the rest.
+/// The validator refuses some of what Clang and llvm-spirv emit. It is shown harmless stand-ins, and the translator
+/// checks the rest.
 Instruction Binary::as_validated(const Instruction& in) const {
   static constexpr uint32_t kZeros[2] = {};
   const bool is_printf = in.opcode == spv::OpExtInst && in[1] == OpenCLLIB::Printf;  // Its format is an array.
@@ -81,6 +107,10 @@ Instruction Binary::as_validated(const Instruction& in) const {
     return {spv::OpUndef, in.type, in.result};
   if (const Instruction& type = definition(in.type); in.opcode == spv::OpConstantNull && type.opcode == spv::OpTypeInt)
     return {spv::OpConstant, in.type, in.result, Words(kZeros, type[0] > 32 ? 2 : 1)};  // It indexes structs.
+  if (in.opcode == spv::OpAtomicCompareExchangeWeak)  // It is no longer part of SPIR-V 1.4.
+    return {spv::OpAtomicCompareExchange, in.type, in.result, in.operands};
+  if (in.opcode == spv::OpFConvert && definition(in[0]).type == in.type)
+    return {spv::OpCopyObject, in.type, in.result, in.operands};
   return in;
 }
 
@@ -101,6 +131,8 @@ Error Binary::validate() const {
     if (instruction.opcode == spv::OpEntryPoint && variables.size() <= kMostListedVariables) {
       llvm::append_range(words, instruction.operands.take_front(3 + literal_string(instruction.from(2)).size() / 4));
       llvm::append_range(words, variables);
+    } else if (instruction.opcode == spv::OpPhi) {
+      append_distinct_parents(words, instruction);
     } else {
       llvm::append_range(words, instruction.operands);
     }

@@ -126,6 +126,9 @@ void describe_kernels(Translator& t) {
       t.reject("entry point '" + name + "' is not an OpenCL kernel");
       return;
     }
+    // llvm-spirv lists the blocks that are enqueued on the device. The host cannot pass them their captures.
+    if (name.contains("_block_invoke") && !kernel->arg_empty() && kernel->getArg(0)->getType() == t.getPtrTy(kGeneric))
+      continue;
     if (entries[entry[1]].size() > 1) kernel = wrap_as_kernel(t, *kernel);
     // Producers export a kernel's body under the kernel's own name, for other kernels to call.
     if (llvm::GlobalValue* other = t.module().getNamedValue(name); other && other != kernel) {
