@@ -1,6 +1,7 @@
 """Without a card: every test kernel compiles to PTX, and assembles where NVIDIA's ptxas is installed."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -67,6 +68,12 @@ def test_warps_follow_the_accesses(path, remark):
     command = [BUILD / "bin/heddle-opt", ROOT / f"bench/{path}.cl", "target=sm_90", "local=32,8", "emit=remarks"]
     said = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
     assert said.strip().partition("local variables")[2].lstrip(", ") == remark
+
+
+def test_a_narrow_store_never_names_a_register_that_may_hold_a_real(tmp_path):
+    source = "kernel void k(global double* in, global uint* out) { *out = (uint)as_ulong(in[0] + in[1]); }"
+    (tmp_path / "k.cl").write_text(source)
+    assert re.search(r"and\.b64 %low0, %rd\d+, 4294967295;\s+st\.global\.b32\s+\S+, %low0;", ptx_of(tmp_path / "k.cl"))
 
 
 def test_a_short_private_table_stays_in_registers():

@@ -66,5 +66,19 @@ TEST_F(KernelTest, OnlyAlignedHalfVectorsOfThreeArePadded) {
   EXPECT_EQ(padded, (std::vector<uint16_t>{7, 7, 7, 7, 0x3c00, 0x4000, 0xc000, 7}));
 }
 
+TEST_F(KernelTest, ANarrowStoreTakesTheLowBitsOfARealResult) {
+  std::vector<double> reals{1.1, 6.2};
+  std::vector<uint32_t> words(3);
+  launch(R"(kernel void k(global const double* reals, global uint* words) {
+           words[0] = (uint)as_ulong(reals[0] + reals[1]);
+           *(global ushort*)(words + 1) = (ushort)as_uint((float)reals[0] + (float)reals[1]);
+           *(global uchar*)(words + 2) = (uchar)as_uint((float)reals[0] * (float)reals[1]);
+         })",
+         {{1}}, reals, words);
+  EXPECT_EQ(words,
+            (std::vector{static_cast<uint32_t>(std::bit_cast<uint64_t>(1.1 + 6.2)),
+                         std::bit_cast<uint32_t>(1.1F + 6.2F) & 0xffff, std::bit_cast<uint32_t>(1.1F * 6.2F) & 0xff}));
+}
+
 }  // namespace
 }  // namespace heddle::test

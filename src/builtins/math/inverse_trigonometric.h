@@ -41,7 +41,9 @@ T first_quadrant_angle(T y, T x) {
   const bool steep = y > x;
   const T t = select(steep, x, y) / select(steep, y, x);
   const T arc = from_radians<unit>(mad(t * (t * t), atan_polynomial(t * t), t));
-  return select(x == y, kHalfTurn<unit, T> / 4, select(steep, kHalfTurn<unit, T> / 2 - arc, arc));
+  // Rounding pi / 2 alone costs a third of a float's last place, which programs that compare with libm notice.
+  constexpr T kLost = unit == Unit::Radians ? by_type<T>(-0x1.777a5cp-25, 0x1.1a62633145c07p-54) : T{0};
+  return select(x == y, kHalfTurn<unit, T> / 4, select(steep, kHalfTurn<unit, T> / 2 - (arc - kLost), arc));
 }
 
 template <class T, Unit unit = Unit::Radians>
