@@ -77,5 +77,11 @@ TEST_F(KernelTest, DotProductsMixSignsAndSaturate) {
   EXPECT_EQ(evaluate<int>("dot_acc_sat(as_uchar4(a), as_char4(a), INT_MIN)", 1, packed).front(), INT32_MIN);
 }
 
+TEST_F(KernelTest, AShortMaximumMayBeTestedForZero) {
+  const std::vector<int16_t> values = samples<int16_t>(256, 1), others = samples<int16_t>(256, 2);
+  const auto chosen = evaluate<int16_t>("max((short)(a | 1), (short)0) ? b : ~b", 1, values, others);
+  for (size_t i = 0; i < chosen.size(); i++) ASSERT_EQ(chosen[i], values[i] < 0 ? ~others[i] : others[i]) << values[i];
+}
+
 }  // namespace
 }  // namespace heddle::test

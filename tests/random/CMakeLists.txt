@@ -1,11 +1,12 @@
-heddle_add_opencl_test(random-kernels random_test.cpp random_kernel.cpp expressions.cpp GPU)
+heddle_add_opencl_test(random-kernels random_test.cpp random_kernel.cpp expressions.cpp mixed_kernel.cpp GPU)
 
 # The same seeds at every width, and more at the width that the compiler chooses.
 function(add_random_run name seeds)
-  add_test(NAME random-kernels-${name} COMMAND random-kernels)
+  add_test(NAME random-kernels-${name} COMMAND random-kernels --gtest_filter=${kind})
   heddle_use_driver(random-kernels-${name})
   set_property(TEST random-kernels-${name} APPEND PROPERTY ENVIRONMENT HEDDLE_TEST_SEEDS=${seeds} ${ARGN})
 endfunction()
+set(kind RandomKernels.*)
 foreach(width IN ITEMS 1 2 3 4 8 16 32 64)
   add_random_run(width-${width} 0:20 HEDDLE_WIDTH=${width})
 endforeach()
@@ -21,3 +22,9 @@ endif()
 # They have no mistakes, so checked mode must neither report one nor change a result.
 add_random_run(checked 300:15 HEDDLE_CHECK=1)
 set_tests_properties(random-kernels-checked PROPERTIES FAIL_REGULAR_EXPRESSION ": error: ")
+
+set(kind MixedKernels.*)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_random_run(mixed-wide 20:15 HEDDLE_CPU_TARGET=host-wide)
+  add_random_run(mixed-sse2 35:15 HEDDLE_CPU_TARGET=x86-64)
+endif()

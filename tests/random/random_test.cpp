@@ -1,9 +1,14 @@
-// Seeded random kernels must give the answer that their generator works out. CTest runs this at every width.
+// Seeded random kernels must give the answer that their generator works out, or, for those over mixed types, that of
+// unoptimised code. CTest runs this at every width.
 // HEDDLE_TEST_SEEDS=FIRST:COUNT chooses the seeds, and HEDDLE_TEST_OPTIONS adds build options.
 // A failing kernel is left in the working directory.
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
+#include <numeric>
+#include <random>
 
+#include "mixed_kernel.h"
 #include "protocol/features.h"
 #include "random_kernel.h"
 #include "support/opencl_test.h"
@@ -15,6 +20,18 @@ std::string describe(const RandomKernel& made) {
   return "global " + testing::PrintToString(made.global) + ", local " + testing::PrintToString(made.local) +
          ", offset " + testing::PrintToString(made.offset) + ", " + std::to_string(made.dimensions) +
          " dimensions, n " + std::to_string(made.n);
+}
+
+std::vector<unsigned> seeds() {
+  unsigned first = 0, count = 20;
+  if (const char* given = std::getenv("HEDDLE_TEST_SEEDS")) {
+    char* rest = nullptr;
+    first = std::strtoul(given, &rest, 10);
+    count = *rest == ':' ? std::strtoul(rest + 1, nullptr, 10) : 1;
+  }
+  std::vector<unsigned> all(count);
+  std::iota(all.begin(), all.end(), first);
+  return all;
 }
 
 class RandomKernels : public OpenClTest {
@@ -37,20 +54,49 @@ class RandomKernels : public OpenClTest {
 };
 
 TEST_F(RandomKernels, GiveTheExpectedResult) {
-  unsigned first = 0, count = 20;
-  if (const char* seeds = std::getenv("HEDDLE_TEST_SEEDS")) {
-    char* rest = nullptr;
-    first = std::strtoul(seeds, &rest, 10);
-    count = *rest == ':' ? std::strtoul(rest + 1, nullptr, 10) : 1;
-  }
   const bool on_gpu = info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU;
-  for (unsigned seed = first; seed < first + count; ++seed) {
+  for (const unsigned seed : seeds()) {
     const RandomKernel made =
         make_random_kernel(seed, protocol::sub_group_sizes(on_gpu ? protocol::kGpu : protocol::kCpu));
     if (gives_the_answer(made)) continue;
     const std::string file = "seed-" + std::to_string(seed) + ".cl";
     std::ofstream(file) << "// " << describe(made) << made.source;
     ADD_FAILURE() << file << " gave a wrong result with " << describe(made);
+  }
+}
+
+using MixedKernels = OpenClTest;
+
+TEST_F(MixedKernels, AgreeWithUnoptimisedCodeOnTheCpu) {
+  constexpr size_t kItems = 70;
+  std::vector<uint8_t> in(kItems * kMixedRecordBytes);
+  std::mt19937 random(1);
+  for (uint8_t& byte : in) byte = random() % 4 == 0 ? -(random() % 2) : random();
+  const auto result = [&](const std::string& source, const char* options) {
+    cl_mem out = buffer(std::vector<uint8_t>(in.size()));
+    run(compile(source, options), {{kItems}}, buffer(in), out);
+    return read<uint8_t>(out);
+  };
+  cl_device_id other = nullptr;
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &other, nullptr));
+  cl_context other_context = keep(clCreateContext(nullptr, 1, &other, nullptr, nullptr, nullptr), clReleaseContext);
+  cl_command_queue other_queue = keep(clCreateCommandQueue(other_context, other, 0, nullptr), clReleaseCommandQueue);
+  const auto change_device = [&] {
+    std::swap(device, other);
+    std::swap(context, other_context);
+    std::swap(queue, other_queue);
+  };
+  for (const unsigned seed : seeds()) {
+    const std::string source = make_mixed_kernel(seed), file = "mixed-" + std::to_string(seed) + ".cl";
+    const std::vector<uint8_t> got = result(source, "-w");
+    change_device();
+    const std::vector<uint8_t> wanted = result(source, "-w -cl-opt-disable");
+    change_device();
+    if (got == wanted) continue;
+    std::ofstream(file) << source;
+    const size_t at = std::ranges::mismatch(got, wanted).in1 - got.begin();
+    ADD_FAILURE() << file << " differs at byte " << at % kMixedRecordBytes << " of work-item "
+                  << at / kMixedRecordBytes;
   }
 }
 

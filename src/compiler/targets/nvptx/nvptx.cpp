@@ -8,9 +8,9 @@
 #include "compiler/passes/magnitudes.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/targets/machine.h"
+#include "compiler/targets/nvptx/assembler_faults.h"
 #include "compiler/targets/nvptx/atomics.h"
 #include "compiler/targets/nvptx/interleave.h"
-#include "compiler/targets/nvptx/narrow_stores.h"
 #include "compiler/targets/nvptx/register_arrays.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"
@@ -139,7 +139,7 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
     return code;
   }
   if (Error error = emit(module, **machine, CodeGenFileType::AssemblyFile).moveInto(code.image)) return error;
-  code.image = mask_narrow_stores(code.image);
+  code.image = avoid_assembler_faults(code.image);
   return code;
 }
 

@@ -1,4 +1,4 @@
-#include "compiler/targets/nvptx/narrow_stores.h"
+#include "compiler/targets/nvptx/assembler_faults.h"
 
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
@@ -23,9 +23,9 @@ unsigned source_bits(StringRef opcode) {
   return type.size() > 1 && StringRef("bus").contains(type[0]) && !type.drop_front().getAsInteger(10, bits) ? bits : 0;
 }
 
-void rewrite(StringRef line, raw_ostream& out) {
-  const unsigned bits = source_bits(getToken(line).first);
-  if (bits == 0) return void(out << line);
+/// A store may take the low bits of a wider register, and LLVM relies on that. But if a floating-point instruction
+/// wrote the register, the assembler converts its value to an integer instead. An `and` in between prevents that.
+void mask_store(StringRef line, unsigned bits, raw_ostream& out) {
   // The first operand is the address.
   size_t done = line.find(',');
   std::string masks, instruction = line.take_front(done).str();
@@ -47,9 +47,29 @@ void rewrite(StringRef line, raw_ostream& out) {
     out << "\t{ " << masks << "\n" << instruction << "\n\t}";
 }
 
+/// For Hopper, the assembler can fuse a 16-bit minimum or maximum with a test of its result, and gets the test wrong.
+void widen_extreme(StringRef opcode, StringRef operands, raw_ostream& out) {
+  SmallVector<StringRef, 3> names;
+  SplitString(operands, names, ",; \t");
+  const char sign = opcode[4];
+  out << "\t{ .reg .b32 %wide<3>;";
+  for (const unsigned i : {1, 2}) out << " cvt." << sign << "32." << sign << "16 %wide" << i << ", " << names[i] << ";";
+  out << "\n\t" << opcode.drop_back(2) << "32 %wide0, %wide1, %wide2; cvt.u16.u32 " << names[0] << ", %wide0;\n\t}";
+}
+
+void rewrite(StringRef line, raw_ostream& out) {
+  const auto [opcode, operands] = getToken(line);
+  if (const unsigned bits = source_bits(opcode))
+    mask_store(line, bits, out);
+  else if (is_contained({"min.s16", "max.s16", "min.u16", "max.u16"}, opcode))
+    widen_extreme(opcode, operands, out);
+  else
+    out << line;
+}
+
 }  // namespace
 
-std::string mask_narrow_stores(StringRef ptx) {
+std::string avoid_assembler_faults(StringRef ptx) {
   std::string result;
   raw_string_ostream out(result);
   for (StringRef rest = ptx; !rest.empty(); out << "\n") {
