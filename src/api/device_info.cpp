@@ -155,7 +155,8 @@ void query_optional_feature(const Device& device, cl_device_info name, InfoWrite
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return out.write<cl_uint>(enqueue ? 1 << 16 : 0);
   case CL_DEVICE_MAX_NUM_SUB_GROUPS:
     return out.write<cl_uint>(properties.max_group_size / protocol::sub_group_sizes(properties.kind).front());
-  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return out.write<cl_bool>(CL_FALSE);
+  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+    return out.write<cl_bool>(device.has_extension("cl_khr_subgroups"));
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return out.write<cl_bool>(CL_TRUE);
   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
     return out.write<cl_bool>(has("__opencl_c_work_group_collective_functions"));

@@ -43,7 +43,7 @@ inline constexpr Feature kExtensions[] = {
     {"cl_khr_depth_images", kBoth},
     {"cl_khr_image2d_from_buffer", kBoth},
     {"cl_khr_fp16", kBoth},
-    // Not cl_khr_subgroups: unlike the core feature, it promises that a sub-group may wait for another.
+    {"cl_khr_subgroups", kCpu},  // Unlike the core feature, it promises that a sub-group may wait for another.
     {"cl_khr_subgroup_extended_types", kBoth},
     {"cl_khr_subgroup_shuffle", kBoth},
     {"cl_khr_subgroup_shuffle_relative", kBoth},

@@ -11,7 +11,12 @@ inline constexpr uint32_t kCpuSubGroupSize = 16;
 struct Launch;
 
 /// What a CPU kernel can ask of the runtime.
-enum class HostService : uint32_t { DeviceEnqueue, CheckReport };
+enum class HostService : uint32_t {
+  DeviceEnqueue,
+  CheckReport,
+  GiveWay,  ///< From a fiber: lets the group's others run.
+  Barrier,  ///< From a fiber: returns once the others are at a barrier too, or have ended.
+};
 using HostCall = int64_t (*)(const Launch* launch, HostService service, void* request);
 
 /// Read-only while a kernel runs. Unused dimensions have size 1 and offset 0.

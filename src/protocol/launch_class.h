@@ -58,13 +58,16 @@ struct KernelCode {
   CheckTables checks;       ///< For a checked launch class.
   bool transposed = false;  ///< Its lanes follow dimension 1, so groups should be tall.
   uint32_t plans = 1;       ///< How many of kPlanEntryPoints it exports.
+  /// If not 0, each so many work-items of a group run as a fiber. A call of the entry point then runs only the fiber
+  /// numbered `end` of the group `first`.
+  uint32_t fiber_items = 0;
 
   /// The scratch memory that one worker needs for groups of `items` work-items. It holds the kernel's own `local`
   /// variables and its private arrays.
   uint64_t scratch_bytes(uint64_t items) const { return fixed_bytes + item_bytes * ((items + 127) / 64 * 64); }
   template <class Archive>
   void fields(Archive& archive) {
-    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans);
+    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans, fiber_items);
   }
 };
 

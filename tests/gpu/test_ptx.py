@@ -11,7 +11,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build"))
-CPU_ONLY = ("pipe ", "enqueue_kernel", "user_event", "all_svm_devices", "all_devices", "reqd_sub_group_size")
+CPU_ONLY = (
+    *("pipe ", "enqueue_kernel", "user_event", "all_svm_devices", "all_devices"),
+    *("reqd_sub_group_size", "cl_khr_subgroups"),
+)
 BENCHMARKS = sorted((ROOT / "bench/kernels").glob("*.cl"))
 
 

@@ -125,10 +125,76 @@ TEST_F(Group, AnotherRequiredSizeFailsTheBuild) {
   EXPECT_NE(build_log(program).find("requires sub-groups of 12"), std::string::npos);
 }
 
-// A CPU device that promised cl_khr_subgroups would hang a kernel whose sub-groups wait for each other.
-TEST_F(KernelTest, TheSubGroupExtensionNeedsForwardProgress) {
-  EXPECT_TRUE(!has_extension("cl_khr_subgroups") ||
-              info<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS));
+class ForwardProgress : public KernelTest {
+ protected:
+  void SetUp() override {
+    KernelTest::SetUp();
+    if (!IsSkipped() && !has_extension("cl_khr_subgroups")) GTEST_SKIP() << "sub-groups may not wait for each other";
+  }
+};
+
+TEST_F(ForwardProgress, ASubGroupMayWaitForALaterOne) {
+  EXPECT_TRUE(info<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS));
+  const std::string waits[] = {"while (atomic_load(&turn) != own);", "while (*(volatile local uint*)&turn != own);",
+                               "while (atomic_cmpxchg((local uint*)&turn, own, own) != own);"};
+  for (const std::string& wait : waits)
+    for (const std::string exchange : {"sub_group_barrier(CLK_LOCAL_MEM_FENCE);", ""})
+      for (const char* each : {"", "-cl-opt-disable"}) {
+        options = each;
+        std::vector<uint32_t> out(size_t{23} * 9);
+        launch(R"(kernel void k(global uint* out) {
+                 local atomic_uint turn;
+                 local uint chain;
+                 uint own = get_sub_group_id(), id = get_global_linear_id(), kept[5];
+                 for (int i = 0; i < 5; i++) kept[(i + id) % 5] = id + i;
+                 if (get_local_linear_id() == 0) atomic_init(&turn, get_num_sub_groups() - 1), chain = 0;
+                 barrier(CLK_LOCAL_MEM_FENCE);
+                 if (get_sub_group_local_id() == 0) {)" +
+                   wait + R"(
+                   chain = 10 * chain + own + 1;
+                   atomic_store(&turn, own - 1);
+                 })" +
+                   exchange + R"(
+                 barrier(CLK_LOCAL_MEM_FENCE);
+                 out[id] = 1000 * chain + kept[id % 5];
+               })",
+               {{23, 9}, {10, 5}}, out);
+        for (uint32_t id = 0; id < out.size(); id++) {
+          const uint32_t items = (id % 23 < 20 ? 10 : 3) * (id / 23 < 5 ? 5 : 4), chains[] = {1, 21, 321, 4321};
+          ASSERT_EQ(out[id], 1000 * chains[(items - 1) / 16] + id) << wait << exchange << each;
+        }
+      }
+}
+
+TEST_F(ForwardProgress, AFaultWhileOthersWaitFailsTheLaunch) {
+  cl_kernel faulty = compile(R"(kernel void k(global atomic_int* flag, global int* nowhere) {
+                                  if (get_sub_group_id() == 1) atomic_store(flag, *nowhere);
+                                  while (sub_group_all(atomic_load(flag) == 0));
+                                })",
+                             "-cl-std=CL3.0");
+  cl_mem flag = buffer(std::vector{0});
+  for (const cl_mem source : {cl_mem{}, buffer(std::vector{7})}) {
+    set_arguments(faulty, flag, source);
+    cl_event event = nullptr;
+    check(enqueue(faulty, {{32}, {32}}, &event));
+    EXPECT_EQ(clWaitForEvents(1, &event) == CL_SUCCESS, source != nullptr);
+    clReleaseEvent(event);
+  }
+  EXPECT_EQ(read<int>(flag), std::vector{7});
+}
+
+TEST_F(ForwardProgress, TheExtensionsFunctionsExistInEveryLanguageThatHasItsMacro) {
+  for (const char* standard : {"", "-cl-std=CL1.1", "-cl-std=CL2.0"}) {
+    cl_mem out = buffer(std::vector<int>(32));
+    run(compile(R"(#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+                   kernel void k(global int* out) {
+                     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+                     out[get_global_id(0)] = cl_khr_subgroups * sub_group_reduce_add(get_sub_group_local_id());
+                   })",
+                standard),
+        {{32}, {32}}, out);
+    EXPECT_EQ(read<int>(out), std::vector(32, 120)) << standard;
+  }
 }
 
 TEST_F(KernelTest, AsyncCopiesGatherAndScatter) {

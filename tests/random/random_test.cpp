@@ -22,6 +22,10 @@ std::string describe(const RandomKernel& made) {
          " dimensions, n " + std::to_string(made.n);
 }
 
+/// With HEDDLE_TEST_WAITS, each kernel starts with what looks like a wait for another sub-group, and so runs in fibers.
+constexpr const char* kWaits =
+    "#define get_local_linear_id() ({ for (volatile int w = get_sub_group_id() % 3; w; w--); get_local_linear_id(); })";
+
 std::vector<unsigned> seeds() {
   unsigned first = 0, count = 20;
   if (const char* given = std::getenv("HEDDLE_TEST_SEEDS")) {
@@ -42,7 +46,8 @@ class RandomKernels : public OpenClTest {
     cl_mem out = buffer(std::vector<uint32_t>(made.out.size())),
            totals = buffer(std::vector<uint32_t>(made.totals.size()));
     try {
-      run(compile(made.source, std::string("-cl-std=CL3.0 -w ") + (options ? options : "")),
+      run(compile((std::getenv("HEDDLE_TEST_WAITS") ? kWaits : "") + made.source,
+                  std::string("-cl-std=CL3.0 -w ") + (options ? options : "")),
           {sizes(made.global), sizes(made.local), sizes(made.offset)}, buffer(made.in), out, totals, Local{2048},
           made.n);
     } catch (const std::exception& error) {

@@ -80,6 +80,8 @@ class Inliner {
     const LoopInfo loops(dominators);
     for (Instruction& instruction : instructions(function)) {
       ++summary.size;
+      // It may be part of a wait for another sub-group.
+      summary.needs_kernel |= has_sub_groups_ && (instruction.isAtomic() || instruction.isVolatile());
       if (isa<CallBase>(instruction) && loops.getLoopFor(instruction.getParent())) mark_in_loop(instruction);
       for (Value* operand : instruction.operands()) {
         summary.needs_kernel |= mentions_local_memory(*operand);
@@ -137,6 +139,8 @@ class Inliner {
   const protocol::LaunchClass& launch_;
   Optimiser& optimiser_;
   bool optimise_;
+  const bool has_sub_groups_ = any_of(
+      *kernel_.getParent(), [](const Function& each) { return primitive_of(each) == Primitive::SubGroupMaxSize; });
   DenseMap<Function*, Summary> summaries_;
   SmallVector<WeakVH> pending_;
   bool inlines_all_ = false;

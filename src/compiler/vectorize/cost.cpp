@@ -194,21 +194,4 @@ double share_already_wide(Function& function, unsigned lanes) {
   return wide > 0 ? wide / (wide + narrow) : 0;
 }
 
-bool may_spin(const ControlTree& tree) {
-  for (const Loop* loop : tree.loops().getLoopsInPreorder()) {
-    SmallSetVector<const Value*, 16> sources;
-    for (const BasicBlock* block : loop->blocks())
-      if (loop->isLoopExiting(block)) sources.insert(block->getTerminator());
-    for (size_t next = 0; next < sources.size(); ++next) {
-      const auto* source = dyn_cast<Instruction>(sources[next]);
-      if (!source || !loop->contains(source)) continue;
-      if (source->isAtomic() || source->isVolatile()) return true;
-      sources.insert_range(source->operand_values());
-      if (const auto* phi = dyn_cast<PHINode>(source))
-        for (const BasicBlock* from : phi->blocks()) sources.insert(from->getTerminator());
-    }
-  }
-  return false;
-}
-
 }  // namespace heddle::compiler

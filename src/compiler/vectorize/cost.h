@@ -28,7 +28,4 @@ bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes);
 /// How much of its work the kernel's author already wrote in vectors that fill a register of `lanes` words.
 double share_already_wide(llvm::Function& function, unsigned lanes);
 
-/// Whether a loop may wait for another work-item, which can never end if the two run in step.
-bool may_spin(const ControlTree& tree);
-
 }  // namespace heddle::compiler

@@ -119,7 +119,9 @@ class EntryBuilder {
                            id = builder_.CreateAlloca(builder_.getInt64Ty()));
       rest = is_last ? builder_.getInt64(0) : builder_.CreateUDiv(rest, count);
     }
-    emit_loop(entry_->getArg(kFirstGroup), entry_->getArg(kEndGroup), 1, [&](Value*) {
+    Value* end =
+        settings_.in_fibers ? add(entry_->getArg(kFirstGroup), builder_.getInt64(1)) : entry_->getArg(kEndGroup);
+    emit_loop(entry_->getArg(kFirstGroup), end, 1, [&](Value*) {
       Value *carry = builder_.getInt64(1), *items = builder_.getInt32(1);
       for (unsigned d = 0; d < 3; ++d) {
         const auto& [count, size, global_size, offset, variable] = dimensions[d];
@@ -226,17 +228,30 @@ class EntryBuilder {
     const ShapeAnalysis* leading = plan.whole ? plan.whole.get() : plan.partial.get();
     const Block block = leading ? leading->mapping().block : Block();
     Value* zero = builder_.getInt32(0);
+    const auto emit_at = [&](const std::array<Value*, 3>& ids) {
+      if (leading)
+        emit_block(plan, ids, extents);
+      else
+        emit_copy(*plan.region.function, parameters_at(ids, plan.linear));
+      builder_.SetCurrentDebugLocation({});
+    };
+    if (settings_.in_fibers) return emit_own_part(block.width(), [&](Value* x) { emit_at({x, zero, zero}); });
     emit_loop(zero, extents[2], 1, [&](Value* z) {
-      emit_loop(zero, extents[1], block.rows, [&](Value* y) {
-        emit_loop(zero, extents[0], block.width(), [&](Value* x) {
-          if (leading)
-            emit_block(plan, {x, y, z}, extents);
-          else
-            emit_copy(*plan.region.function, parameters_at({x, y, z}, plan.linear));
-          builder_.SetCurrentDebugLocation({});
-        });
-      });
+      emit_loop(zero, extents[1], block.rows,
+                [&](Value* y) { emit_loop(zero, extents[0], block.width(), [&](Value* x) { emit_at({x, y, z}); }); });
     });
+  }
+
+  /// A fiber runs one block, which a smaller group at the edge may not have.
+  void emit_own_part(unsigned width, function_ref<void(Value*)> body) {
+    Value* part = builder_.CreateTrunc(entry_->getArg(kEndGroup), builder_.getInt32Ty());
+    Value* first = builder_.CreateMul(part, builder_.getInt32(width), "", true, true);
+    BasicBlock *present = new_block(), *after = new_block();
+    builder_.CreateCondBr(builder_.CreateICmpULT(first, items_), present, after);
+    builder_.SetInsertPoint(present);
+    body(first);
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
   }
 
   void emit_block(const RegionPlan& plan, const std::array<Value*, 3>& ids, const std::array<Value*, 3>& extents) {

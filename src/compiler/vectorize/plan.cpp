@@ -3,6 +3,7 @@
 #include "compiler/vectorize/cost.h"
 #include "compiler/vectorize/row_walks.h"
 #include "compiler/vectorize/scattered_updates.h"
+#include "compiler/vectorize/waits.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -69,6 +70,10 @@ class Planner {
         plan_{region} {}
 
   RegionPlan run() {
+    if (settings_.scalar && settings_.in_fibers) {
+      plan_.linear = true;
+      derive_ids_from_item(function_, launch_);
+    }
     if (!settings_.scalar) {
       restrict_loop();
       structure();
@@ -102,7 +107,8 @@ class Planner {
     }
     const bool narrow =
         extent_.size[0] != 0 && extent_.size[0] < 4 && extent_.total() >= 2 * extent_.size[0] && !changed;
-    plan_.linear = !extent_.one_row() && (sub_group != 0 ? extent_.row_multiple < sub_group : narrow);
+    plan_.linear =
+        settings_.in_fibers || (!extent_.one_row() && (sub_group != 0 ? extent_.row_multiple < sub_group : narrow));
     if (plan_.linear) {
       derive_ids_from_item(function_, launch_);
       plan_.bounds = {};
@@ -116,8 +122,9 @@ class Planner {
     if (!plan_.tree->valid()) return "its control flow could not be structured";
     if (settings_.sub_group_size != 0) return nullptr;
     if (extent_.size[0] == 1) return "only one work-item in each row has work here";
-    return may_spin(*plan_.tree) ? "a loop ends on an atomic or volatile value, so it may wait for another work-item"
-                                 : nullptr;
+    const bool may_spin = any_of(plan_.tree->loops().getLoopsInPreorder(),
+                                 [](const Loop* loop) { return !awaited_accesses(*loop).empty(); });
+    return may_spin ? "a loop ends on an atomic or volatile value, so it may wait for another work-item" : nullptr;
   }
 
   std::unique_ptr<ShapeAnalysis> analyse(const Block& block, bool optimistic) const {

@@ -16,6 +16,7 @@ struct PlanSettings {
   unsigned sub_group_size = 0;  ///< If the kernel exchanges values within sub-groups.
   bool transposed = false;      ///< See transposition.h. `launch` is already so.
   bool second_choice = false;   ///< Where the choice between lanes and single work-items is doubtful, make the other.
+  bool in_fibers = false;       ///< See waits.h.
   bool free_groups = false;     ///< The runtime chooses the groups, and makes their rows long.
 };
 

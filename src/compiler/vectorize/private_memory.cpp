@@ -192,7 +192,7 @@ struct BarrierReach {
 
 }  // namespace
 
-void place_private_memory(Function& item_function, bool interleave, Frame& frame) {
+void place_private_memory(Function& item_function, bool interleave, bool in_fibers, Frame& frame) {
   SmallVector<AllocaInst*> arrays;
   for (Instruction& instruction : make_early_inc_range(instructions(item_function))) {
     if (auto* array = dyn_cast<AllocaInst>(&instruction))
@@ -203,7 +203,7 @@ void place_private_memory(Function& item_function, bool interleave, Frame& frame
   const BarrierReach barriers(item_function);
   for (AllocaInst* array : arrays) {
     const auto accesses = interleave ? plain_accesses(*array) : std::nullopt;
-    const bool lasting = accesses ? barriers.separates(*accesses) : !barriers.before.empty();
+    const bool lasting = in_fibers || (accesses ? barriers.separates(*accesses) : !barriers.before.empty());
     const Area area(item_function, lasting);
     const Align alignment = std::max(array->getAlign(), Align(8));
     const uint64_t size = alignTo(array->getAllocationSize(array->getDataLayout())->getFixedValue(), alignment);

@@ -14,6 +14,7 @@
 #include "compiler/vectorize/scattered_updates.h"
 #include "compiler/vectorize/split_vectors.h"
 #include "compiler/vectorize/transposition.h"
+#include "compiler/vectorize/waits.h"
 #include "compiler/vectorize/wide_masks.h"
 #include "compiler/vectorize/widen.h"
 
@@ -35,8 +36,15 @@ PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& uni
   PlanSettings settings{kernel.launch, unit};
   settings.free_groups = !kernel.info.observes_groups || kernel.launch.merged_size[0] != 0;
   const char* reason = nullptr;
-  if (any_of(instructions(*kernel.function), exchanges_in_sub_groups))
+  const bool exchanges = any_of(instructions(*kernel.function), exchanges_in_sub_groups);
+  // Only a kernel that asks about its sub-groups can count on their progress. Checked mode needs real barriers.
+  settings.in_fibers =
+      kernel.info.uses_sub_groups && !kernel.launch.checked && give_way_in_waits(*kernel.function, exchanges);
+  if (settings.in_fibers) remarks.add("a loop may wait for another sub-group, so the parts of a group take turns");
+  if (exchanges)
     settings.sub_group_size = kernel.sub_group_size;
+  else if (settings.in_fibers)
+    reason = "each work-item may wait";
   else if (!kernel.options.optimise)
     reason = "the program was built with -cl-opt-disable";
   else if (kernel.launch.width == 1)
@@ -96,14 +104,14 @@ Expected<Entry> build_plan(const PreparedKernel& kernel, const PlanSettings& set
     split_vectors(*kernel.function, optimiser);
     tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
   }
-  if (optimise && !kernel.launch.checked) mark_deferrable_atomics(*kernel.function);
+  if (optimise && !kernel.launch.checked && !settings.in_fibers) mark_deferrable_atomics(*kernel.function);
   DISubprogram* source = kernel.function->getSubprogram();
   Frame frame;
   Function* item_function = make_item_function(kernel, settings.transposed, frame);
   if (optimise)
     optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
   if (!optimise) pin_debug_variables(*item_function);
-  place_private_memory(*item_function, in_lanes, frame);
+  place_private_memory(*item_function, in_lanes, settings.in_fibers, frame);
   if (!optimise) redeclare_after_barriers(*item_function);
   const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
 
@@ -147,6 +155,7 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   const PlanSettings settings = choose_settings(kernel, unit, remarks);
   if (kernel.options.optimise) code.worth_fixing = find_steering_arguments(*kernel.function, kernel.info);
   code.transposed = settings.transposed;
+  if (settings.in_fibers) code.fiber_items = std::max(settings.sub_group_size, 1U);
   const auto copy_of = [](PreparedKernel original) {
     ValueToValueMapTy copies;
     original.function = CloneFunction(original.function, copies);

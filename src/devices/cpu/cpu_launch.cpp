@@ -6,9 +6,11 @@
 
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/cpu/device_enqueue.h"
+#include "devices/cpu/fibers.h"
 #include "devices/cpu/kernel_thread.h"
 #include "devices/cpu/launch_checker.h"
 #include "protocol/printf_format.h"
+#include "support/per_thread.h"
 
 namespace heddle::cpu {
 namespace {
@@ -68,8 +70,7 @@ class Groups final : public SharedWork {
            !failed_.load(std::memory_order_relaxed) && (first < end || chunks.next(first, end));) {
         const PlanRace::Leg leg = racing ? race.next(end - first, share_) : PlanRace::Leg{race.leader(), end - first};
         const uint64_t before = racing ? now() : 0;
-        if (const auto fault = thread.call(kernel_.entry(leg.plan), description_, arguments_, first, first + leg.groups,
-                                           arena, arena + local_bytes))
+        if (const auto fault = call(thread, kernel_.entry(leg.plan), first, first + leg.groups, arena))
           throw explain(*fault, launch_.kernel.name);
         if (racing) race.record(leg, now() - before);
         first += leg.groups;
@@ -83,6 +84,15 @@ class Groups final : public SharedWork {
   }
 
  private:
+  std::optional<Fault> call(KernelThread& thread, protocol::EntryPoint entry, uint64_t first, uint64_t end,
+                            char* arena) {
+    char* scratch = arena + description_.local_bytes;
+    const uint32_t each = kernel_.sizes().fiber_items;
+    if (each == 0) return thread.call(entry, description_, arguments_, first, end, arena, scratch);
+    return per_thread<Fibers>().run(entry, description_, arguments_, first, end, arena, scratch,
+                                    (launch_.range.group_items() + each - 1) / each);
+  }
+
   const KernelLaunch& launch_;
   const CpuKernel& kernel_;
   const protocol::Launch& description_;

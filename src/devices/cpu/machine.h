@@ -8,6 +8,7 @@ namespace heddle::cpu {
 
 /// Calls `entry` with six arguments on the stack that ends at `top`. While it runs, `*caller_stack` is what
 /// abandon_call() needs. True if the call was abandoned.
+/// With no `entry`, `top` is the `*caller_stack` of another call, on any stack, and that call returns false instead.
 extern "C" bool heddle_call_on_stack(const uint64_t* arguments, protocol::EntryPoint entry, void* top,
                                      void** caller_stack);
 

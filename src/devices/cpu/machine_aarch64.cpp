@@ -27,12 +27,16 @@ heddle_call_on_stack:
   stp d12, d13, [sp, #128]
   stp d14, d15, [sp, #144]
   str x29, [x3]
+  cmp x1, #0
+  csel x29, x2, x29, eq
+  b.eq 1f
   mov sp, x2
   mov x9, x1
   ldp x4, x5, [x0, #32]
   ldp x2, x3, [x0, #16]
   ldp x0, x1, [x0]
   blr x9
+1:
   mov w0, #0
 heddle_call_abandoned:
   mov sp, x29

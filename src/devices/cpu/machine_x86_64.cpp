@@ -23,6 +23,9 @@ heddle_call_on_stack:
   push %r14
   push %r15
   mov %rbp, (%rcx)
+  test %rsi, %rsi
+  cmovz %rdx, %rbp
+  jz 1f
   mov %rdx, %rsp
   mov %rsi, %rax
   mov 8(%rdi), %rsi
@@ -32,6 +35,7 @@ heddle_call_on_stack:
   mov 40(%rdi), %r9
   mov (%rdi), %rdi
   call *%rax
+1:
   xor %eax, %eax
 heddle_call_abandoned:
   lea -40(%rbp), %rsp
