@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include <cstring>
+#include <utility>
 
 #include "runtime/image.h"
 #include "support/per_thread.h"
@@ -14,6 +15,8 @@ void KernelLaunch::prepare(const Device& device) {
   facts = VariantTable::general_class();
   device.classify(*this, facts);
   variant = &executable->variant(kernel, facts);
+  // The general variant, which serves when the table is full or there is no compiler, needs the program's own groups.
+  if (range.merged[0] != 0 && variant->launch_class.merged_size[0] == 0) range.local = std::exchange(range.merged, {});
   device.refine(*this);
   device.check_resources(*this);
 }

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <random>
 
 #include "api/api_test.h"
 
@@ -23,6 +24,57 @@ TEST_F(Launches, EveryWorkItemRunsOnceWhateverTheShape) {
       Ints expected(items, 1);
       expected.push_back(0);
       EXPECT_TRUE(read<cl_int>(x) == expected) << items << " items";
+    }
+  }
+}
+
+TEST_F(Launches, SmallGroupsKeepTheirIdsAfterTheVariantsRunOut) {
+  cl_kernel k =
+      compile("kernel void k(global int* x) { x[get_global_id(0)] = 100 * get_group_id(0) + get_local_id(0); }");
+  for (size_t local = 1; local <= 15; ++local) {
+    Ints expected(local * 5000);
+    for (size_t i = 0; i < expected.size(); ++i) expected[i] = static_cast<cl_int>(100 * (i / local) + i % local);
+    cl_mem x = buffer(Ints(expected.size()));
+    run(k, {{expected.size()}, {local}}, x);
+    EXPECT_TRUE(read<cl_int>(x) == expected) << "groups of " << local;
+  }
+}
+
+TEST_F(Launches, IdsAreRightForAnyRunOfRandomRanges) {
+  std::mt19937 random(1);
+  const auto one_of = [&](std::initializer_list<size_t> all) { return all.begin()[random() % all.size()]; };
+  for (int kind = 0; kind < 12; ++kind) {
+    const bool by_columns = kind % 2 != 0, asks = kind % 6 >= 2, waits = kind % 6 >= 4;
+    cl_kernel k = compile(R"(#define AT(d) (get_global_id(d) - get_global_offset(d))
+      #define OF(d) (get_global_id(d) + ASKS(7 * get_local_id(d) + 77 * get_group_id(d) + 999 * get_local_size(d)))
+      kernel void k(global uint* x) {
+        size_t w = get_global_size(0), h = get_global_size(1);
+        WAIT;
+        x[AT(2) * w * h + (BY_COLUMNS ? AT(0) * h + AT(1) : AT(1) * w + AT(0))] += OF(0) + 3 * OF(1) + 5 * OF(2) + 1;
+      })",
+                          std::string("-cl-std=CL3.0 -DBY_COLUMNS=") + (by_columns ? "1" : "0") +
+                              (asks ? " -DASKS(x)=x" : " -DASKS(x)=0") + (waits ? " -DWAIT=barrier(0)" : " -DWAIT="));
+    for (int launch = 0; launch < 30; ++launch) {
+      std::array<size_t, 3> global{1, 1, 1}, local{1, 1, 1}, offset{};
+      const size_t dimensions = one_of({1, 2, 2, 3});
+      for (size_t d = 0; d < dimensions; ++d) {
+        local[d] = d == 0 ? one_of({1, 3, 8, 16, 20, 64}) : one_of({1, 2, 4, 7});
+        global[d] = local[d] * (d == 2 ? 2 : one_of({1, 2, 9, 32, 70})) + one_of({0, 0, 0, 0, 0, 1});
+        offset[d] = one_of({0, 0, 0, 0, 5});
+      }
+      std::vector<cl_uint> expected(global[0] * global[1] * global[2]);
+      for (size_t i = 0; i < expected.size(); ++i) {
+        const size_t at[] = {i % global[0], i / global[0] % global[1], i / global[0] / global[1]};
+        cl_uint& sum = expected[by_columns ? (at[2] * global[0] + at[0]) * global[1] + at[1] : i] = 1;
+        for (size_t d = 0; d < 3; ++d) {
+          const size_t group = at[d] / local[d], size = std::min(local[d], global[d] - group * local[d]);
+          sum += (2 * d + 1) * (at[d] + offset[d] + (asks ? 7 * (at[d] % local[d]) + 77 * group + 999 * size : 0));
+        }
+      }
+      const auto used = [&](const auto& all) { return std::vector<size_t>(all.begin(), all.begin() + dimensions); };
+      cl_mem x = buffer(std::vector<cl_uint>(expected.size()));
+      run(k, {used(global), used(local), used(offset)}, x);
+      ASSERT_TRUE(read<cl_uint>(x) == expected) << "kind " << kind << ", launch " << launch;
     }
   }
 }

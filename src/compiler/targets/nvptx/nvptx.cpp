@@ -14,6 +14,7 @@
 #include "compiler/targets/nvptx/register_arrays.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"
+#include "compiler/targets/nvptx/unroll.h"
 #include "protocol/gpu_abi.h"
 
 namespace heddle::compiler {

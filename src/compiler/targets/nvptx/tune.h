@@ -1,8 +1,6 @@
 #pragma once
 #include <llvm/IR/Module.h>
 
-#include "compiler/passes/optimiser.h"
-
 namespace heddle::compiler::nvptx {
 
 /// Gives the program's own float divisions the 2-ULP instruction, where their `fpmath` allows it. Run this before the
@@ -19,9 +17,5 @@ void convert_narrow_integers_by_sums(llvm::Function& function);
 /// Rewrites max(x + a, b) as max(x, b - a) + a, and min likewise. Neighbouring work-items of a stencil then name each
 /// clamped row in the same way, and can share its loads.
 void share_clamps(llvm::Function& function);
-
-/// Unrolls loops of constant length fully, up to a size that a GPU's instruction cache holds, and other small inner
-/// loops in part, so that their loads overlap and merge.
-void unroll_loops(llvm::Function& function, bool few_threads, Optimiser& optimiser);
 
 }  // namespace heddle::compiler::nvptx
