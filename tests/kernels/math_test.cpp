@@ -167,6 +167,17 @@ TEST_F(KernelTest, RelaxedMathKeepsSignsAndMostDigits) {
   }
 }
 
+TEST_F(KernelTest, RelaxedMathKeepsDivisionWithinItsBound) {
+  options = "-cl-fast-relaxed-math";
+  std::vector<float> a{-0x1.09ce42p-38F}, b{-0x1.0b2ffap-44F};
+  std::mt19937 random(1);
+  while (a.size() < 1 << 16)
+    for (std::vector<float>* each : {&a, &b}) each->push_back(std::uniform_real_distribution(1.0F, 2.0F)(random));
+  const std::vector<float> quotients = evaluate<float>("a / b", 1, a, b);
+  for (size_t i = 0; i < a.size(); i++)
+    ASSERT_LE(ulp_error(quotients[i], Real{a[i]} / b[i]), 2.5) << a[i] << " / " << b[i];
+}
+
 TEST_F(KernelTest, LengthNeitherOverflowsNorUnderflows) {
   const std::vector<float> scales = {0x1p-140F, 0x1p-70F, 1, 0x1p70F, 0x1p120F};
   const std::vector<float> lengths = evaluate<float>("length((float2)(3, 4) * a)", 1, scales);

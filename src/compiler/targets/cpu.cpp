@@ -34,6 +34,10 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   if (request.explain) log += "kernel " + request.kernel + ":\n" + remarks.text();
   keep_only_reachable(SmallVector<GlobalValue*>(entries->begin(), entries->end()));
   for (const auto [plan, entry] : enumerate(*entries)) name_after_kernel(*entry, request.kernel, plan);
+  // Relaxed math still bounds a division by 2.5 ULP, and an estimate that is refined only once reaches 3.
+  const char* estimates = cpu->traits.has_slow_divider ? "!divf,vec-divf:2" : "!divf,!vec-divf";
+  for (Function& function : module)
+    if (!function.isDeclaration()) function.addFnAttr("reciprocal-estimates", estimates);
   // The packaged LLVM has no assertions, so invalid IR would become wrong code.
   if (Error error = verify(module, "vectorising")) return error;
 
