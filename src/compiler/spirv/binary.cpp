@@ -109,7 +109,8 @@ Instruction Binary::as_validated(const Instruction& in) const {
     return {spv::OpConstant, in.type, in.result, Words(kZeros, type[0] > 32 ? 2 : 1)};  // It indexes structs.
   if (in.opcode == spv::OpAtomicCompareExchangeWeak)  // It is no longer part of SPIR-V 1.4.
     return {spv::OpAtomicCompareExchange, in.type, in.result, in.operands};
-  if (in.opcode == spv::OpFConvert && definition(in[0]).type == in.type)
+  if (llvm::is_contained({spv::OpFConvert, spv::OpUConvert, spv::OpSConvert}, in.opcode) &&
+      definition(in[0]).type == in.type)
     return {spv::OpCopyObject, in.type, in.result, in.operands};
   return in;
 }
