@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   cmake ninja-build pkgconf python3 g++
   clang-22 lld-22 llvm-22-dev libclang-22-dev liblld-22-dev libclang-rt-22-dev
-  libzstd-dev zlib1g-dev libxxhash-dev spirv-tools spirv-headers ocl-icd-opencl-dev
+  libzstd-dev zlib1g-dev libxxhash-dev libfmt-dev spirv-tools spirv-headers ocl-icd-opencl-dev
   libpng-dev libjpeg-dev libgif-dev libsndfile1-dev libsdl2-dev libopenmpi-dev
 )
 test_packages=(

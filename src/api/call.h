@@ -3,10 +3,10 @@
 #include <span>
 #include <type_traits>
 
-#include "runtime/context.h"
-#include "runtime/diagnostics.h"
-#include "runtime/error.h"
-#include "runtime/trace.h"
+#include "runtime/base/context.h"
+#include "runtime/base/diagnostics.h"
+#include "runtime/base/error.h"
+#include "runtime/base/trace.h"
 #include "support/sync.h"
 
 namespace heddle::api {

@@ -1,5 +1,5 @@
 // cl_khr_command_buffer 0.9.8. Packaged headers declare an earlier draft under the same names, so these have others.
-#include "runtime/command_buffer.h"
+#include "runtime/commands/command_buffer.h"
 
 #include "api/enqueue.h"
 #include "api/extensions.h"

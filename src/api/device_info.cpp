@@ -5,7 +5,7 @@
 #include "api/spirv_info.h"
 #include "protocol/binary.h"
 #include "protocol/launch_abi.h"
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 using namespace heddle;
 using namespace heddle::api;
@@ -37,8 +37,9 @@ std::vector<cl_name_version> language_versions(const Device& device) {
 }
 
 std::vector<cl_name_version> language_features(const Device& device) {
-  std::vector<cl_name_version> features = list_features(protocol::kLanguageFeatures, device.properties().kind);
-  for (cl_name_version& feature : features) feature.version = CL_MAKE_VERSION(3, 0, 0);
+  std::vector<cl_name_version> features;
+  for (const std::string& name : device.properties().features.language)
+    features.push_back(name_version(name, CL_MAKE_VERSION(3, 0, 0)));
   return features;
 }
 
@@ -57,7 +58,7 @@ std::string il_text(const Device& device) {
 }
 
 std::vector<cl_name_version> extensions(const Device& device) {
-  std::vector<cl_name_version> names = list_features(protocol::kExtensions, device.properties().kind);
+  std::vector<cl_name_version> names = with_versions(device.properties().features.extensions);
   if (compiler_available()) return names;
   std::erase_if(names, [](const cl_name_version& entry) {
     const std::string_view name = entry.name;
@@ -106,7 +107,7 @@ void query_extension(const Device& device, cl_device_info name, InfoWriter& out)
     needs("cl_ext_cxx_for_opencl");
     return out.write<cl_version>(CL_MAKE_VERSION(1, 0, 0));
   case CL_DEVICE_SUB_GROUP_SIZES_INTEL: {
-    const auto sizes = protocol::sub_group_sizes(properties.kind);
+    const auto& sizes = properties.features.sub_group_sizes;
     return out.write_array<size_t>(std::vector<size_t>(sizes.begin(), sizes.end()));
   }
   case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
@@ -154,7 +155,7 @@ void query_optional_feature(const Device& device, cl_device_info name, InfoWrite
   case CL_DEVICE_MAX_ON_DEVICE_QUEUES: return out.write<cl_uint>(enqueue ? 16 : 0);
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return out.write<cl_uint>(enqueue ? 1 << 16 : 0);
   case CL_DEVICE_MAX_NUM_SUB_GROUPS:
-    return out.write<cl_uint>(properties.max_group_size / protocol::sub_group_sizes(properties.kind).front());
+    return out.write<cl_uint>(properties.max_group_size / properties.features.sub_group_sizes.front());
   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
     return out.write<cl_bool>(device.has_extension("cl_khr_subgroups"));
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return out.write<cl_bool>(CL_TRUE);
@@ -251,7 +252,7 @@ void query_limit(const Device& device, cl_device_info name, InfoWriter& out) {
   case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return out.write<cl_ulong>(properties.max_constant_buffer);
   case CL_DEVICE_MAX_CONSTANT_ARGS: return out.write<cl_uint>(64);
   case CL_DEVICE_LOCAL_MEM_TYPE:
-    return out.write<cl_device_local_mem_type>(properties.kind == protocol::kCpu ? CL_GLOBAL : CL_LOCAL);
+    return out.write<cl_device_local_mem_type>(properties.has_dedicated_local_memory ? CL_LOCAL : CL_GLOBAL);
   case CL_DEVICE_LOCAL_MEM_SIZE: return out.write<cl_ulong>(properties.local_memory);
   case CL_DEVICE_IMAGE_SUPPORT: return out.write<cl_bool>(CL_TRUE);
   case CL_DEVICE_MAX_READ_IMAGE_ARGS: return out.write<cl_uint>(128);
@@ -301,7 +302,7 @@ void query(const Device& device, cl_device_info name, InfoWriter out) {
   case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return out.write<size_t>(1);
   case CL_DEVICE_EXECUTION_CAPABILITIES:
     return out.write<cl_device_exec_capabilities>(CL_EXEC_KERNEL |
-                                                  (properties.kind == protocol::kCpu ? CL_EXEC_NATIVE_KERNEL : 0));
+                                                  (properties.runs_native_kernels ? CL_EXEC_NATIVE_KERNEL : 0));
   case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return out.write<cl_command_queue_properties>(kHostQueueFlags);
   case CL_DEVICE_PARENT_DEVICE: return out.write<cl_device_id>(wrap(device.parent()));
   case CL_DEVICE_REFERENCE_COUNT: return out.write<cl_uint>(device.parent() ? device.reference_count() : 1);

@@ -1,7 +1,7 @@
 #pragma once
 #include <cstddef>
 
-#include "runtime/opencl.h"
+#include "runtime/base/opencl.h"
 
 /// Limits that are the same on every device.
 namespace heddle::api {

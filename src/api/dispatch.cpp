@@ -1,6 +1,6 @@
 #include "api/dispatch.h"
 
-#include "runtime/opencl.h"
+#include "runtime/base/opencl.h"
 // Needs the version macros above.
 #include <CL/cl_icd.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 #include "api/call.h"
-#include "runtime/queue.h"
+#include "runtime/commands/queue.h"
 #include "support/small_vector.h"
 
 namespace heddle::api {

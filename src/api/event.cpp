@@ -1,5 +1,5 @@
 #include "api/call.h"
-#include "runtime/queue.h"
+#include "runtime/commands/queue.h"
 
 using namespace heddle;
 using namespace heddle::api;

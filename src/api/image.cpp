@@ -3,8 +3,8 @@
 #include "api/device_limits.h"
 #include "api/image_shape.h"
 #include "api/memory.h"
-#include "runtime/image_format.h"
-#include "runtime/transfer.h"
+#include "runtime/commands/transfer.h"
+#include "runtime/memory/image_format.h"
 
 using namespace heddle;
 using namespace heddle::api;

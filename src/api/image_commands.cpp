@@ -1,8 +1,8 @@
 #include "api/image_shape.h"
 #include "api/memory.h"
 #include "api/operations.h"
-#include "runtime/image_format.h"
-#include "runtime/transfer.h"
+#include "runtime/commands/transfer.h"
+#include "runtime/memory/image_format.h"
 
 using namespace heddle;
 using namespace heddle::api;

@@ -1,5 +1,5 @@
 #pragma once
-#include "runtime/opencl.h"
+#include "runtime/base/opencl.h"
 
 namespace heddle::api {
 

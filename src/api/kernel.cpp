@@ -1,9 +1,9 @@
-#include "runtime/kernel.h"
+#include "runtime/programs/kernel.h"
 
 #include <algorithm>
 
 #include "api/call.h"
-#include "runtime/image.h"
+#include "runtime/memory/image.h"
 
 using namespace heddle;
 using namespace heddle::api;

@@ -2,7 +2,7 @@
 
 #include "api/memory.h"
 #include "api/operations.h"
-#include "runtime/kernel.h"
+#include "runtime/programs/kernel.h"
 
 using namespace heddle;
 using namespace heddle::api;
@@ -120,7 +120,7 @@ cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBAC
     require((num_buffers == 0) == !buffers && (num_buffers == 0) == !places && (args || num_buffers == 0),
             CL_INVALID_VALUE, "num_mem_objects is {}, which does not agree with args, mem_list and args_mem_loc",
             num_buffers);
-    require(enqueue.queue.device().properties().kind == protocol::kCpu, CL_INVALID_OPERATION,
+    require(enqueue.queue.device().properties().runs_native_kernels, CL_INVALID_OPERATION,
             "the device cannot run native kernels");
     std::vector<char> block(static_cast<char*>(args), static_cast<char*>(args) + args_size);
     std::vector<Ref<Memory>> used;

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "api/device_limits.h"
-#include "runtime/transfer.h"
+#include "runtime/commands/transfer.h"
 
 using namespace heddle;
 using namespace heddle::api;

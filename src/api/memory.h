@@ -1,6 +1,6 @@
 #pragma once
 #include "api/enqueue.h"
-#include "runtime/image.h"
+#include "runtime/memory/image.h"
 
 /// Checks that buffers and images share.
 namespace heddle::api {

@@ -1,7 +1,7 @@
 #pragma once
 #include "api/call.h"
-#include "runtime/operation.h"
-#include "runtime/queue.h"
+#include "runtime/commands/operation.h"
+#include "runtime/commands/queue.h"
 
 /// Each checks a call's arguments and makes its operation, for a queue and for a command buffer alike. NULL stands
 /// for nothing to do.

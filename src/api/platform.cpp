@@ -2,7 +2,7 @@
 
 #include "api/dispatch.h"
 #include "devices/devices.h"
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 namespace heddle::api {
 
@@ -36,10 +36,10 @@ cl_name_version name_version(std::string_view name, cl_version version) {
   return entry;
 }
 
-std::vector<cl_name_version> list_features(std::span<const protocol::Feature> table, protocol::DeviceKinds kinds) {
+std::vector<cl_name_version> with_versions(const std::vector<std::string>& extensions) {
   std::vector<cl_name_version> names;
-  for (const protocol::Feature& row : table)
-    if ((row.devices & kinds) == kinds) names.push_back(name_version(row.name, row.version));
+  names.reserve(extensions.size());
+  for (const std::string& name : extensions) names.push_back(name_version(name, protocol::extension_version(name)));
   return names;
 }
 
@@ -52,7 +52,7 @@ std::string join_names(const std::vector<cl_name_version>& names) {
 namespace {
 
 void query(cl_platform_info name, InfoWriter out) {
-  const auto extensions = [] { return list_features(protocol::kExtensions, protocol::kBoth); };
+  const auto extensions = [] { return with_versions(protocol::Features().with_common().extensions); };
   switch (name) {
   case CL_PLATFORM_PROFILE: return out.write_text(profile());
   case CL_PLATFORM_VERSION: return out.write_text(kOpenClVersionText);

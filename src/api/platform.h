@@ -24,8 +24,7 @@ const char* profile();
 /// Throws Error if `type` is not valid or there is no such device.
 std::vector<Device*> devices_of_type(cl_device_type type);
 
-/// The rows that hold for all of `kinds`.
-std::vector<cl_name_version> list_features(std::span<const protocol::Feature> table, protocol::DeviceKinds kinds);
+std::vector<cl_name_version> with_versions(const std::vector<std::string>& extensions);
 std::string join_names(const std::vector<cl_name_version>& names);
 cl_name_version name_version(std::string_view name, cl_version version);
 

@@ -1,9 +1,9 @@
-#include "runtime/program.h"
+#include "runtime/programs/program.h"
 
 #include <algorithm>
 
 #include "api/call.h"
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 using namespace heddle;
 using namespace heddle::api;

@@ -19,11 +19,12 @@ Ref<Queue> create_on_device(Context& context, Device& device, cl_command_queue_p
   require(size <= kMaxDeviceQueue, CL_INVALID_VALUE, "CL_QUEUE_SIZE is {}, and the limit is {}", size, kMaxDeviceQueue);
   const bool is_default = flags & CL_QUEUE_ON_DEVICE_DEFAULT;
   if (is_default)
-    if (Ref<Queue> existing = context.default_queue(device); existing && existing->flags() & CL_QUEUE_ON_DEVICE_DEFAULT)
+    if (Ref<Queue> existing = Queue::default_of(context, device);
+        existing && existing->flags() & CL_QUEUE_ON_DEVICE_DEFAULT)
       return existing;
   Ref<Queue> queue = make<Queue>(context, device, flags);
   queue->on_device_size = size ? size : kPreferredDeviceQueue;
-  if (is_default) context.set_default_queue(*queue);
+  if (is_default) queue->make_default();
   return queue;
 }
 
@@ -41,7 +42,7 @@ void query(const Queue& queue, cl_command_queue_info name, InfoWriter out) {
   case CL_QUEUE_PROPERTIES: return out.write<cl_command_queue_properties>(queue.flags());
   case CL_QUEUE_PROPERTIES_ARRAY: return out.write_array<cl_queue_properties>(queue.properties);
   case CL_QUEUE_DEVICE_DEFAULT:
-    return out.write<cl_command_queue>(wrap(queue.context().default_queue(queue.device()).get()));
+    return out.write<cl_command_queue>(wrap(Queue::default_of(queue.context(), queue.device()).get()));
   case CL_QUEUE_SIZE:
     require(queue.is_on_device(), CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
     return out.write<cl_uint>(queue.on_device_size);
@@ -122,7 +123,7 @@ cl_int CL_API_CALL clSetDefaultDeviceCommandQueue(cl_context context_handle, cl_
     auto& queue = call.unwrap<Queue>(queue_handle);
     require(queue.is_on_device() && &queue.device() == &device && &queue.context() == &context,
             CL_INVALID_COMMAND_QUEUE, "the queue is not an on-device queue of this device and context");
-    context.set_default_queue(queue);
+    queue.make_default();
   });
 }
 

@@ -1,5 +1,5 @@
 #include "api/call.h"
-#include "runtime/image.h"
+#include "runtime/memory/image.h"
 
 using namespace heddle;
 using namespace heddle::api;

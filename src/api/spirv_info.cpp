@@ -2,7 +2,7 @@
 
 #include <spirv/unified1/spirv.hpp>
 
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 namespace heddle::api {
 

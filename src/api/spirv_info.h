@@ -1,7 +1,7 @@
 #pragma once
 #include <vector>
 
-#include "runtime/device.h"
+#include "runtime/base/device.h"
 
 /// What the SPIR-V reader takes for a device, as cl_khr_spirv_queries reports it. All are empty without a compiler.
 namespace heddle::api {

@@ -3,7 +3,7 @@
 
 #include "api/memory.h"
 #include "api/operations.h"
-#include "runtime/transfer.h"
+#include "runtime/commands/transfer.h"
 
 using namespace heddle;
 using namespace heddle::api;

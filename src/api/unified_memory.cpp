@@ -87,7 +87,7 @@ cl_int CL_API_CALL free_now(cl_context context, void* pointer) {
 cl_int CL_API_CALL free_when_idle(cl_context handle, void* pointer) {
   return api_call("clMemBlockingFreeINTEL", [&](Call& call) {
     auto& context = call.unwrap<Context>(handle);
-    if (pointer) context.finish_queues();
+    if (pointer) Queue::finish_all(context);
     release(context, pointer);
   });
 }

@@ -5,13 +5,13 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/FileSystem.h>
 
+#include "compiler/base/module_io.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/executable.h"
-#include "compiler/module_io.h"
 #include "compiler/spirv/read_spirv.h"
-#include "compiler/targets/cpu.h"
+#include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/nvptx/nvptx.h"
-#include "protocol/features.h"
+#include "protocol/gpu_abi.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -65,7 +65,7 @@ class Job {
       return Error::success();
     }
     if (request_.action != Action::Compile && !options->create_library)
-      return make_executable(**module, protocol::kind_of_target(request_.target)).moveInto(response_.module);
+      return make_executable(**module, request_.features).moveInto(response_.module);
     response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(**module)};
     return Error::success();
   }
@@ -100,8 +100,10 @@ class Job {
     auto module = read_kernel(request_.modules.front().ir, request_.kernel, context_);
     if (!module) return module.takeError();
     Function& kernel = *(*module)->getFunction(request_.kernel);
-    const bool for_gpu = protocol::kind_of_target(request_.target) == protocol::kGpu;
-    return (for_gpu ? generate_gpu_code : generate_cpu_code)(kernel, request_, response_.log).moveInto(response_.code);
+    auto controls = StageControls::parse(request_.stages);
+    if (!controls) return controls.takeError();
+    const auto generate_code = protocol::is_ptx_target(request_.target) ? generate_ptx : generate_cpu_code;
+    return generate_code(kernel, request_, *controls, response_.log).moveInto(response_.code);
   }
 
   const protocol::Request& request_;

@@ -2,7 +2,7 @@
 
 #include "devices/cpu/cpu_device.h"
 #include "devices/cuda/cuda_device.h"
-#include "runtime/diagnostics.h"
+#include "runtime/base/diagnostics.h"
 #include "support/settings.h"
 
 namespace heddle {

@@ -1,7 +1,7 @@
 #pragma once
 #include <vector>
 
-#include "runtime/device.h"
+#include "runtime/base/device.h"
 
 namespace heddle {
 

@@ -14,6 +14,9 @@ inline constexpr uint32_t kWarpSize = 32;
 inline constexpr uint32_t kGpuMaxThreads = 1024;
 inline constexpr uint32_t kGpuLeastCapability = 70;
 
+/// Whether a Request::target is a compute capability, such as "sm_90".
+inline bool is_ptx_target(std::string_view target) { return target.starts_with("sm_"); }
+
 struct GpuLaunch {
   Launch launch;
   uint64_t first_group[3];  ///< A grid is smaller than a range can be, so a launch may take several.

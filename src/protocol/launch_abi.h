@@ -8,6 +8,19 @@ namespace heddle::protocol {
 inline constexpr uint64_t kAlignment = 128;
 inline constexpr uint32_t kCpuSubGroupSize = 16;
 
+/// The CPU's largest group, and its smallest sub-group.
+inline constexpr uint32_t kCpuMaxGroupSize = 4096;
+inline constexpr uint32_t kCpuLeastSubGroupSize = 4;
+/// The compiler runs at most so many work-items of a row together (a mask must fit 64 bits), and so many rows of a
+/// group of unknown size. Rows shorter than the last do not fill a vector.
+inline constexpr uint32_t kMostLanes = 64;
+inline constexpr uint32_t kMostBlockRows = 4;
+inline constexpr uint32_t kFewestLanes = 4;
+/// A group's per-item memory has room for its work-items, rounded up to a vector, and this many more. Masked lanes may
+/// touch them, and they keep arrays out of each other's cache sets.
+inline constexpr uint32_t kCapacityStep = 16;
+inline constexpr uint32_t kCapacityPadding = 48;
+
 struct Launch;
 
 /// What a CPU kernel can ask of the runtime.

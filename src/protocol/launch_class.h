@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "protocol/check.h"
+#include "protocol/launch_abi.h"
 
 namespace heddle::protocol {
 
@@ -64,7 +65,9 @@ struct KernelCode {
 
   /// The scratch memory that one worker needs for groups of `items` work-items. It holds the kernel's own `local`
   /// variables and its private arrays.
-  uint64_t scratch_bytes(uint64_t items) const { return fixed_bytes + item_bytes * ((items + 127) / 64 * 64); }
+  uint64_t scratch_bytes(uint64_t items) const {
+    return fixed_bytes + item_bytes * ((items + kCapacityStep - 1) / kCapacityStep * kCapacityStep + kCapacityPadding);
+  }
   template <class Archive>
   void fields(Archive& archive) {
     archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans, fiber_items);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/features.h"
 #include "protocol/launch_class.h"
 #include "protocol/module.h"
 #include "support/hash.h"
@@ -14,7 +15,7 @@ namespace heddle::protocol {
 
 inline constexpr int kCompilerSocket = 3;
 inline constexpr int kIdleSeconds = 10;
-inline constexpr uint32_t kProtocolVersion = 1;
+inline constexpr uint32_t kProtocolVersion = 2;
 
 enum class Action : uint8_t {
   Build,     ///< input, options -> an executable module. With modules[0] instead of input, finishes that object.
@@ -63,11 +64,13 @@ struct Request {
   Output output = Output::Code;  ///< Other forms come back as text in code.image.
   bool line_tables = false;      ///< Keep source positions in the module, for remarks and checked mode.
   bool explain = false;          ///< Generate: put the vectoriser's remarks in the log.
+  Features features;             ///< Of the device. Generate needs none.
+  std::string stages;            ///< Generate: see compiler::StageControls.
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(version, action, target, options, directory, language, input, input_name, headers, spec_constants, modules,
-            kernel, launch_class, output, line_tables, explain);
+            kernel, launch_class, output, line_tables, explain, features, stages);
   }
 };
 

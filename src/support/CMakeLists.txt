@@ -1,3 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(heddle_support STATIC ${sources})
 target_include_directories(heddle_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+find_package(fmt REQUIRED)
+target_link_libraries(heddle_support PUBLIC fmt::fmt-header-only)

@@ -3,14 +3,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "support/format.h"
+
 namespace heddle {
 
-std::string Hash::hex() const {
-  std::string text;
-  for (const uint64_t half : {high, low})
-    for (int shift = 60; shift >= 0; shift -= 4) text += "0123456789abcdef"[(half >> shift) & 15];
-  return text;
-}
+std::string Hash::hex() const { return format("{:016x}{:016x}", high, low); }
 
 Hash hash_bytes(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());

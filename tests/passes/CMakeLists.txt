@@ -1,10 +1,8 @@
 if(NOT TARGET heddle-opt)
   return()
 endif()
-find_program(FILECHECK FileCheck HINTS /usr/lib/llvm-22/bin REQUIRED)
+find_program(LIT lit HINTS /usr/lib/llvm-22/bin REQUIRED)
+cmake_path(GET LIT PARENT_PATH tools)
 
-file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.ll */*.cl)
-foreach(case IN LISTS cases)
-  add_test(NAME passes/${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_CURRENT_SOURCE_DIR}/${case}
-           $<TARGET_FILE:heddle-opt> ${FILECHECK})
-endforeach()
+add_test(NAME passes COMMAND ${LIT} --verbose -Dopt=$<TARGET_FILE:heddle-opt> -Dtools=${tools}
+         -Dscratch=${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR})

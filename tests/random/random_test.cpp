@@ -8,8 +8,8 @@
 #include <numeric>
 #include <random>
 
+#include "devices/target_features.h"
 #include "mixed_kernel.h"
-#include "protocol/features.h"
 #include "random_kernel.h"
 #include "support/opencl_test.h"
 
@@ -61,8 +61,7 @@ class RandomKernels : public OpenClTest {
 TEST_F(RandomKernels, GiveTheExpectedResult) {
   const bool on_gpu = info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU;
   for (const unsigned seed : seeds()) {
-    const RandomKernel made =
-        make_random_kernel(seed, protocol::sub_group_sizes(on_gpu ? protocol::kGpu : protocol::kCpu));
+    const RandomKernel made = make_random_kernel(seed, (on_gpu ? cuda::features() : cpu::features()).sub_group_sizes);
     if (gives_the_answer(made)) continue;
     const std::string file = "seed-" + std::to_string(seed) + ".cl";
     std::ofstream(file) << "// " << describe(made) << made.source;

@@ -1,4 +1,4 @@
-#include "runtime/cache.h"
+#include "runtime/compile/cache.h"
 
 #include <gtest/gtest.h>
 

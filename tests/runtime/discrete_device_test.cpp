@@ -4,8 +4,8 @@
 #include <cstring>
 #include <deque>
 
-#include "runtime/queue.h"
-#include "runtime/transfer.h"
+#include "runtime/commands/queue.h"
+#include "runtime/commands/transfer.h"
 
 namespace heddle {
 namespace {
@@ -50,6 +50,7 @@ class MockDevice final : public Device {
    public:
     explicit MockStream(MockDevice& device) : device_(device) {}
     void launch(const KernelLaunch&, Command&) override {}
+    void copy(const Copy& copy, Command& command) override { copy.run_on_host(command.compute_units()); }
     void fill(const Fill& fill, Command& command) override {
       std::memset(reinterpret_cast<void*>(fill.to.acquire(&device_, fill.region, true)), fill.pattern[0],
                   fill.region[0]);

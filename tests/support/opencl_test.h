@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/opencl.h"
+#include "runtime/base/opencl.h"
 
 namespace heddle::test {
 

@@ -9,11 +9,6 @@
 /// They are then optimised and vectorised with the kernel.
 namespace heddle::compiler {
 
-/// Metadata on the program's own variables, with their names. The built-ins' variables are not checked.
-inline constexpr const char* kVariableName = "heddle.variable";
-/// Metadata on the value that a variable has before it is first assigned.
-inline constexpr const char* kUnassigned = "heddle.unassigned";
-
 /// The first step, while the module holds only the program's code: checks divisions and image coordinates, and marks
 /// its variables.
 void check_program_code(llvm::Module& module, protocol::CheckTables& tables);

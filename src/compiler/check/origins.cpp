@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "compiler/base/marks.h"
 #include "compiler/check/check.h"
 #include "compiler/passes/memory_objects.h"
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "protocol/check.h"
 #include "protocol/launch_class.h"
 #include "protocol/module.h"

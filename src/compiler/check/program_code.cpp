@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "compiler/base/marks.h"
 #include "compiler/check/check.h"
 #include "compiler/check/sites.h"
 #include "protocol/launch_abi.h"

@@ -4,7 +4,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler {
 using namespace llvm;

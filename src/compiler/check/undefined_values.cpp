@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "compiler/base/marks.h"
 #include "compiler/check/check.h"
 #include "compiler/check/sites.h"
 #include "compiler/passes/block_operations.h"

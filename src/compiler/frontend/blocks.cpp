@@ -1,6 +1,6 @@
 #include "compiler/frontend/blocks.h"
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler {
 using namespace llvm;

@@ -8,7 +8,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Sema.h>
 
-#include "compiler/frontend/kernel_info.h"
+#include "compiler/analysis/kernel_info.h"
 #include "compiler/frontend/source_files.h"
 #include "compiler/passes/retype.h"
 #include "protocol/features.h"
@@ -61,17 +61,15 @@ class EmitAction : public clang::EmitLLVMOnlyAction {
 };
 
 void add_features(const protocol::Request& request, const BuildOptions& options, std::vector<std::string>& arguments) {
-  const protocol::DeviceKinds device = protocol::kind_of_target(request.target);
   const bool has_features = options.standard >= "CL2.0";
   std::string enabled = "-cl-ext=-all";
-  const auto add = [&](const protocol::Feature& feature, bool define) {
-    if (!(feature.devices & device)) return;
-    enabled += ",+" + std::string(feature.name);
+  const auto add = [&](const std::string& name, bool define) {
+    enabled += ",+" + name;
     // Clang defines the macros only of those that it knows.
-    if (define) arguments.push_back("-D" + std::string(feature.name) + "=1");
+    if (define) arguments.push_back("-D" + name + "=1");
   };
-  for (const protocol::Feature& extension : protocol::kExtensions) add(extension, true);
-  for (const protocol::Feature& feature : protocol::kLanguageFeatures) add(feature, has_features);
+  for (const std::string& extension : request.features.extensions) add(extension, true);
+  for (const std::string& feature : request.features.language) add(feature, has_features);
   arguments.push_back(enabled);
 }
 

@@ -5,12 +5,12 @@
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include "compiler/analysis/kernel_info.h"
+#include "compiler/base/module_io.h"
+#include "compiler/base/primitives.h"
 #include "compiler/frontend/blocks.h"
-#include "compiler/frontend/kernel_info.h"
 #include "compiler/frontend/program_scope.h"
 #include "compiler/library/link_builtins.h"
-#include "compiler/module_io.h"
-#include "compiler/primitives.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -45,8 +45,8 @@ Error check_runnable(Module& module) {
   return errors;
 }
 
-Error check_sub_group_size(const protocol::KernelInfo& kernel, protocol::DeviceKinds device) {
-  const auto sizes = protocol::sub_group_sizes(device);
+Error check_sub_group_size(const protocol::KernelInfo& kernel, const protocol::Features& device) {
+  const auto& sizes = device.sub_group_sizes;
   if (kernel.required_sub_group_size == 0 || is_contained(sizes, kernel.required_sub_group_size))
     return Error::success();
   return failure("kernel '" + kernel.name + "' requires sub-groups of " + Twine(kernel.required_sub_group_size) +
@@ -55,7 +55,7 @@ Error check_sub_group_size(const protocol::KernelInfo& kernel, protocol::DeviceK
 
 }  // namespace
 
-Expected<protocol::Module> make_executable(Module& module, protocol::DeviceKinds device) {
+Expected<protocol::Module> make_executable(Module& module, const protocol::Features& device) {
   protocol::Module result{protocol::ModuleKind::Executable};
   name_enqueued_blocks(module);
   result.global_bytes = move_program_scope_variables(module);

@@ -8,6 +8,6 @@
 namespace heddle::compiler {
 
 /// Finishes a linked module: refuses what a kernel cannot run (undefined names, recursion), and describes its kernels.
-llvm::Expected<protocol::Module> make_executable(llvm::Module& module, protocol::DeviceKinds device);
+llvm::Expected<protocol::Module> make_executable(llvm::Module& module, const protocol::Features& device);
 
 }  // namespace heddle::compiler

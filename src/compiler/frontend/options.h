@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/module_io.h"
+#include "compiler/base/module_io.h"
 
 namespace heddle::compiler {
 

@@ -2,8 +2,8 @@
 
 #include <llvm/IR/ReplaceConstant.h>
 
-#include "compiler/module_io.h"
-#include "compiler/primitives.h"
+#include "compiler/base/module_io.h"
+#include "compiler/base/primitives.h"
 #include "protocol/module.h"
 
 namespace heddle::compiler {

@@ -31,7 +31,7 @@ constexpr OrderChoice kAllOrders[] = {{kRelaxed, AtomicOrdering::Monotonic},
 Scope group_scope(Body& b) { return b.getContext().getOrInsertSyncScopeID("workgroup"); }
 
 Scope device_scope(Body& b) {
-  return b.on_gpu() ? b.getContext().getOrInsertSyncScopeID("device") : Scope{llvm::SyncScope::System};
+  return b.target().has_device_scope ? b.getContext().getOrInsertSyncScopeID("device") : Scope{llvm::SyncScope::System};
 }
 
 bool is_local(const Value* pointer) { return pointer->getType()->getPointerAddressSpace() == kLocal; }
@@ -48,7 +48,7 @@ Value* with_order(Body& b, Value* order, std::span<const OrderChoice> choices, S
 Value* with_order_and_scope(Body& b, Value* order, Value* scope, std::span<const OrderChoice> choices, Access access) {
   auto in = [&](Scope id) { return [&, id] { return with_order(b, order, choices, id, access); }; };
   auto beyond_group = [&] {
-    if (!b.on_gpu()) return in(llvm::SyncScope::System)();
+    if (!b.target().has_device_scope) return in(llvm::SyncScope::System)();
     return b.choose(equals(b, scope, kDevice), in(device_scope(b)), in(llvm::SyncScope::System));
   };
   Value* wide = b.CreateICmpULE(b.CreateSub(scope, b.getInt32(kDevice)), b.getInt32(kAllDevices - kDevice));

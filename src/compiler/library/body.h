@@ -5,10 +5,10 @@
 #include <span>
 #include <string_view>
 
+#include "compiler/base/primitives.h"
 #include "compiler/library/bitcode_library.h"
 #include "compiler/library/link_builtins.h"
 #include "compiler/library/signature.h"
-#include "compiler/primitives.h"
 
 namespace heddle::compiler::library {
 
@@ -40,9 +40,10 @@ class Body : public llvm::IRBuilder<> {
 
   llvm::StringRef name() const { return signature_.name; }
   llvm::Module& module() const { return *function_.getParent(); }
-  const BuiltinOptions& options() const { return options_; }
+  const Target& target() const { return options_.target; }
+  const CodeOptions& options() const { return options_.code; }
   BitcodeLibrary& library() const { return library_; }
-  bool on_gpu() const { return options_.machine == BuiltinOptions::Machine::Nvptx; }
+
   Type* result_type() const { return function_.getReturnType(); }
   unsigned argument_count() const { return function_.arg_size(); }
   Value* argument(unsigned index) const { return function_.getArg(index); }

@@ -71,13 +71,13 @@ constexpr Builtin kTable[] = {
 Value* minimum(Body& body, Value* a, Value* b) {
   if (a->getType()->isIntOrIntVectorTy())
     return body.intrinsic(body.is_signed() ? Intrinsic::smin : Intrinsic::umin, {a, b});
-  return body.on_gpu() ? body.CreateMinNum(a, b) : body.CreateSelect(body.CreateFCmpOLT(a, b), a, b);
+  return body.target().has_min_max_number ? body.CreateMinNum(a, b) : body.CreateSelect(body.CreateFCmpOLT(a, b), a, b);
 }
 
 Value* maximum(Body& body, Value* a, Value* b) {
   if (a->getType()->isIntOrIntVectorTy())
     return body.intrinsic(body.is_signed() ? Intrinsic::smax : Intrinsic::umax, {a, b});
-  return body.on_gpu() ? body.CreateMaxNum(a, b) : body.CreateSelect(body.CreateFCmpOGT(a, b), a, b);
+  return body.target().has_min_max_number ? body.CreateMaxNum(a, b) : body.CreateSelect(body.CreateFCmpOGT(a, b), a, b);
 }
 
 Family common_functions() { return kTable; }

@@ -185,7 +185,7 @@ Value* clustered_reduce(Body& b) {
 /// Each sub-group scans its own values, and one work-item scans their totals. The totals and their scan are kept
 /// apart, so that the next collective can start while others still read this one's results.
 Value* work_group_collective(Body& b) {
-  const unsigned most_sub_groups = b.on_gpu() ? 1024 / 32 : 4096 / 4;
+  const unsigned most_sub_groups = b.target().most_sub_groups;
   Value* totals = b.group_memory("heddle.totals", 8 * most_sub_groups);
   Value* starts = b.group_memory("heddle.starts", 8 * (most_sub_groups + 1));
   const Monoid combine(b);

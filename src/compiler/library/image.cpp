@@ -58,7 +58,7 @@ Value* access(Body& b, const llvm::Twine& routine, Value* coordinates, Body::Val
     else
       arguments.push_back(llvm::Constant::getNullValue(coordinates->getType()->getScalarType()));
   llvm::append_range(arguments, more);
-  return b.call(b.on_gpu() ? Part::GpuImage : Part::Image, routine, arguments);
+  return b.call(b.target().image_routines, routine, arguments);
 }
 
 Value* read(Body& b) {

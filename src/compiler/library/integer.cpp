@@ -64,7 +64,7 @@ Value* mul_hi_64(Body& b) {
 
 Value* mul_hi(Body& b) {
   const unsigned bits = width(b.argument(0));
-  if (bits == 64 && !b.on_gpu()) return mul_hi_64(b);
+  if (bits == 64 && !b.target().has_wide_multiply) return mul_hi_64(b);
   return b.CreateTrunc(b.CreateLShr(wide_product(b), bits), b.result_type());
 }
 

@@ -61,17 +61,16 @@ void lower_printf_calls(llvm::Function& printf, const BuiltinOptions& options, B
   if (printf.use_empty()) printf.eraseFromParent();
 }
 
-/// What a CPU's code generator would turn into a call of the C library, which kernels do not link with.
-Value* expand_for_cpu(Body& body, llvm::Instruction& instruction) {
+/// What the code generator would turn into a call of the C library, which kernels do not link with.
+Value* expand_missing_instructions(Body& body, llvm::Instruction& instruction) {
   Type* element = instruction.getType()->getScalarType();
-  if (llvm::isa<llvm::FPTruncInst>(instruction) && element->isHalfTy() &&
+  if (!body.target().has_half_arithmetic && llvm::isa<llvm::FPTruncInst>(instruction) && element->isHalfTy() &&
       instruction.getOperand(0)->getType()->getScalarType()->isDoubleTy()) {
     body.SetInsertPoint(&instruction);
     return double_to_half(body, instruction.getOperand(0));
   }
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-  if (!call || call->getIntrinsicID() != Intrinsic::fma || body.options().has_fma || element->isHalfTy())
-    return nullptr;
+  if (!call || call->getIntrinsicID() != Intrinsic::fma || body.target().has_fma || element->isHalfTy()) return nullptr;
   body.SetInsertPoint(&instruction);
   return body.from_lanes(lane_count(call->getType()), [&](unsigned i) {
     auto operand = [&](unsigned index) { return body.lane(call->getArgOperand(index), i); };
@@ -80,12 +79,12 @@ Value* expand_for_cpu(Body& body, llvm::Instruction& instruction) {
   });
 }
 
-llvm::Error expand_for_cpu(llvm::Module& module, const BuiltinOptions& options) {
+llvm::Error expand_missing_instructions(llvm::Module& module, const BuiltinOptions& options) {
   BitcodeLibrary library(module);
   for (llvm::Function& function : module) {
     Body body(function, {}, options, library);
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function)))
-      if (Value* replacement = expand_for_cpu(body, instruction)) {
+      if (Value* replacement = expand_missing_instructions(body, instruction)) {
         instruction.replaceAllUsesWith(replacement);
         instruction.eraseFromParent();
       }
@@ -117,8 +116,8 @@ llvm::Error link_builtins(llvm::Module& module, const BuiltinOptions& options) {
     else
       define(*function, options, library);
   if (llvm::Error error = library.link()) return error;
-  if (options.machine != BuiltinOptions::Machine::Nvptx)
-    if (llvm::Error error = expand_for_cpu(module, options)) return error;
+  if (!options.target.has_fma || !options.target.has_half_arithmetic)
+    if (llvm::Error error = expand_missing_instructions(module, options)) return error;
 
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || programs_own.contains(&function)) continue;

@@ -1,18 +1,14 @@
 #pragma once
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Error.h>
-
-#include <cstdint>
+#include "compiler/base/module_io.h"
+#include "compiler/base/target.h"
 
 namespace heddle::compiler {
 
 struct BuiltinOptions {
-  enum class Machine : uint8_t { X86, AArch64, Nvptx };
-  Machine machine = Machine::X86;
-  bool has_fma = true;
-  bool relaxed_math = false;  ///< -cl-fast-relaxed-math or -cl-unsafe-math-optimizations
-  bool correctly_rounded_divide_sqrt = false;
-  bool has_slow_divider = false;  ///< A vector square root and division take longer than a dozen multiplications.
+  const Target& target;
+  CodeOptions code;
 };
 
 /// Whether link_builtins() can define this declaration.

@@ -1,6 +1,5 @@
 // Math functions. Those of a few instructions are written here. The rest call a scalar routine of src/builtins for
 // each lane; half uses the float routine.
-#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include <cmath>
 
@@ -18,13 +17,14 @@ Value* promote(Body& b, Value* value) { return is_half(value) ? b.resize_float(v
 /// The best routine for the machine and the build options.
 llvm::Function* find_routine(Body& b, llvm::StringRef name, bool single) {
   BitcodeLibrary& library = b.library();
+  const std::optional<Part> own_math = b.target().own_math;
   const bool native = name.consume_front("native_");
   name.consume_front("half_");
   if (single && (native || b.options().relaxed_math))
-    if (llvm::Function* fast = library.find(b.on_gpu() ? Part::Gpu : Part::Float, "fast_" + name + ".f32")) return fast;
+    if (llvm::Function* fast = library.find(own_math.value_or(Part::Float), "fast_" + name + ".f32")) return fast;
   const std::string symbol = name.str() + (single ? ".f32" : ".f64");
-  if (single && b.on_gpu())
-    if (llvm::Function* own = library.find(Part::Gpu, symbol)) return own;
+  if (single && own_math)
+    if (llvm::Function* own = library.find(*own_math, symbol)) return own;
   return library.find(single ? Part::Float : Part::Double, symbol);
 }
 
@@ -71,7 +71,7 @@ Value* binary(Body& b) {
 }
 
 Value* fma(Body& b) {
-  if (!is_half(b.argument(0)) || b.on_gpu())
+  if (!is_half(b.argument(0)) || b.target().has_half_arithmetic)
     return b.intrinsic(Intrinsic::fma, {b.argument(0), b.argument(1), b.argument(2)});
   // In double the product is exact, and so is every sum that is near a tie.
   auto wide = [&](unsigned index) { return b.resize_float(b.argument(index), b.getDoubleTy()); };
@@ -145,7 +145,7 @@ Value* round(Body& b) {
   return b.resize_float(b.intrinsic(Intrinsic::trunc, {moved}), b.result_type());
 }
 
-Value* gpu_instruction(Body& b, Intrinsic::ID id, Body::Values operands) {
+Value* on_each_lane(Body& b, Intrinsic::ID id, Body::Values operands) {
   return b.from_lanes(lane_count(operands.front()->getType()), [&](unsigned i) {
     llvm::SmallVector<Value*, 2> scalars;
     for (Value* operand : operands) scalars.push_back(b.lane(operand, i));
@@ -154,9 +154,10 @@ Value* gpu_instruction(Body& b, Intrinsic::ID id, Body::Values operands) {
 }
 
 Value* fast_divide(Body& b, Value* x, Value* y) {
-  if (!b.on_gpu()) return b.CreateFDiv(x, y);
-  return gpu_instruction(
-      b, b.name().starts_with("native_") ? Intrinsic::nvvm_div_approx_ftz_f : Intrinsic::nvvm_div_full, {x, y});
+  const auto& approximations = b.target().approximations;
+  if (!approximations) return b.CreateFDiv(x, y);
+  return on_each_lane(b, b.name().starts_with("native_") ? approximations->native_divide : approximations->divide,
+                      {x, y});
 }
 
 Value* divide(Body& b) { return fast_divide(b, b.argument(0), b.argument(1)); }
@@ -227,16 +228,17 @@ constexpr auto kTable = [] {
 }  // namespace
 
 Value* square_root(Body& b, Value* x) {
-  if (b.on_gpu() && is_single(x)) return gpu_instruction(b, Intrinsic::nvvm_sqrt_approx_f, {x});
+  if (const auto& own = b.target().approximations; own && is_single(x)) return on_each_lane(b, own->square_root, {x});
   return b.intrinsic(Intrinsic::sqrt, {x});
 }
 
 Value* reciprocal_square_root(Body& b, Value* x) {
-  if (b.on_gpu() && is_single(x)) return gpu_instruction(b, Intrinsic::nvvm_rsqrt_approx_f, {x});
-  if (b.on_gpu() && x->getType()->getScalarType()->isDoubleTy())
+  if (const auto& own = b.target().approximations; own && is_single(x))
+    return on_each_lane(b, own->reciprocal_square_root, {x});
+  if (b.target().own_math && x->getType()->getScalarType()->isDoubleTy())
     return b.from_lanes(lane_count(x->getType()),
-                        [&](unsigned i) { return b.call(Part::Gpu, "rsqrt.f64", {b.lane(x, i)}); });
-  if (b.options().has_slow_divider && is_single(x))
+                        [&](unsigned i) { return b.call(*b.target().own_math, "rsqrt.f64", {b.lane(x, i)}); });
+  if (b.target().has_slow_divider && is_single(x))
     return b.from_lanes(lane_count(x->getType()),
                         [&](unsigned i) { return b.call(Part::Float, "iterated_rsqrt.f32", {b.lane(x, i)}); });
   return b.CreateFDiv(Body::real(x, 1), b.intrinsic(Intrinsic::sqrt, {x}));

@@ -3,9 +3,6 @@
 
 namespace heddle::compiler {
 
-/// Metadata on the stores that a block copy became.
-inline constexpr const char* kPartOfCopy = "heddle.copy";
-
 /// Turns memcpy, memset and short memmove calls into loads and stores of at most four bytes, in a loop if long.
 /// Returns whether there were any.
 bool expand_block_operations(llvm::Function& function);

@@ -4,7 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler {
 using namespace llvm;

@@ -6,10 +6,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/module_io.h"
+#include "compiler/base/module_io.h"
+#include "compiler/base/primitives.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/specialise.h"
-#include "compiler/primitives.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::compiler {
@@ -149,8 +149,9 @@ class Inliner {
 
 }  // namespace
 
-void inline_callees(Function& kernel, const protocol::LaunchClass& launch, Optimiser& optimiser, bool optimise) {
-  Inliner(kernel, launch, optimiser, optimise).run();
+void inline_callees(Function& kernel, const protocol::LaunchClass& launch, const CodeOptions& options,
+                    Optimiser& optimiser) {
+  Inliner(kernel, launch, optimiser, options.optimise && !launch.checked).run();
 }
 
 }  // namespace heddle::compiler

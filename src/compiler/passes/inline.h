@@ -1,7 +1,8 @@
 #pragma once
 #include <llvm/IR/Function.h>
 
-#include "compiler/passes/optimiser.h"
+#include "compiler/base/module_io.h"
+#include "compiler/base/optimiser.h"
 #include "protocol/launch_class.h"
 
 namespace heddle::compiler {
@@ -9,6 +10,7 @@ namespace heddle::compiler {
 /// Inlines callees into the kernel from the top down, so that constant arguments and image formats prune each callee
 /// as it is copied. A call stays if its callee is `noinline`, or if copying would pass a size budget, which favours
 /// loops; but never if the callee uses a primitive or local memory, which only the kernel can reach.
-void inline_callees(llvm::Function& kernel, const protocol::LaunchClass& launch, Optimiser& optimiser, bool optimise);
+void inline_callees(llvm::Function& kernel, const protocol::LaunchClass& launch, const CodeOptions& options,
+                    Optimiser& optimiser);
 
 }  // namespace heddle::compiler

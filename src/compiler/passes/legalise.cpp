@@ -60,14 +60,14 @@ void drop_unsafe_assumptions(Function& function) {
   }
 }
 
-void fix_contraction(Function& function, bool has_fma) {
+void fix_contraction(Function& function, const Target& target) {
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
     auto* call = dyn_cast<IntrinsicInst>(&instruction);
     if (!call || call->getIntrinsicID() != Intrinsic::fmuladd || call->hasAllowReassoc()) continue;
     IRBuilder<> builder(call);
     builder.setFastMathFlags(call->getFastMathFlags());
     Value *a = call->getArgOperand(0), *b = call->getArgOperand(1), *c = call->getArgOperand(2);
-    const bool fuse = has_fma && !call->getType()->getScalarType()->isHalfTy();
+    const bool fuse = target.has_fma && !call->getType()->getScalarType()->isHalfTy();
     call->replaceAllUsesWith(fuse ? builder.CreateFMA(a, b, c) : builder.CreateFAdd(builder.CreateFMul(a, b), c));
     call->eraseFromParent();
   }

@@ -1,6 +1,8 @@
 #pragma once
 #include <llvm/IR/Function.h>
 
+#include "compiler/base/target.h"
+
 namespace heddle::compiler {
 
 /// A zero divisor must not trap (OpenCL C spec, "Arithmetic Operators"), but LLVM treats it as undefined. So run this
@@ -13,6 +15,6 @@ void guard_division(llvm::Instruction& division);
 void drop_unsafe_assumptions(llvm::Function& function);
 
 /// Decides each optional contraction, so that every variant of a kernel gives the same bits.
-void fix_contraction(llvm::Function& function, bool has_fma);
+void fix_contraction(llvm::Function& function, const Target& target);
 
 }  // namespace heddle::compiler

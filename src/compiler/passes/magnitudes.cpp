@@ -2,7 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
@@ -21,9 +21,10 @@ constexpr double kLargestBound = 1e30;
 double size_of(const APFloat& value) { return std::abs(value.convertToDouble()); }
 
 /// The value is a NaN, or at most this far from zero.
-double bound_of(Value* value, const DataLayout& layout, unsigned depth) {
+double bound_of(Value* value, const DataLayout& layout, Intrinsic::ID divide, unsigned depth) {
   if (depth == kDeepest || !(value->getType()->isFloatTy() || value->getType()->isDoubleTy())) return INFINITY;
-  const auto of = [&](Value* operand) { return bound_of(operand, layout, depth + 1); };
+  const auto of = [&](Value* operand) { return bound_of(operand, layout, divide, depth + 1); };
+  const auto* call = dyn_cast<IntrinsicInst>(value);
   Value *x = nullptr, *y = nullptr, *z = nullptr;
   const APFloat* constant = nullptr;
   double bound = INFINITY;
@@ -42,7 +43,8 @@ double bound_of(Value* value, const DataLayout& layout, unsigned depth) {
   else if (match(value, m_Intrinsic<Intrinsic::fma>(m_Value(x), m_Value(y), m_Value(z))))
     bound = of(x) * of(y) + of(z);
   else if (match(value, m_FDiv(m_Value(x), m_APFloat(constant))) ||
-           match(value, m_Intrinsic<Intrinsic::nvvm_div_full>(m_Value(x), m_APFloat(constant))))
+           (call && call->getIntrinsicID() == divide && match(call->getArgOperand(0), m_Value(x)) &&
+            match(call->getArgOperand(1), m_APFloat(constant))))
     bound = of(x) / size_of(*constant);
   // Subnormal results round by more than a share of their size.
   return bound < kLargestBound ? std::max(bound * kRounding, 1 / kLargestBound) : INFINITY;
@@ -50,13 +52,14 @@ double bound_of(Value* value, const DataLayout& layout, unsigned depth) {
 
 }  // namespace
 
-bool fold_tests_for_huge_values(Function& function) {
+bool fold_tests_for_huge_values(Function& function, const Target& target) {
+  const Intrinsic::ID divide = target.approximations ? target.approximations->divide : Intrinsic::not_intrinsic;
   bool changed = false;
   for (Instruction& test : instructions(function)) {
     Value* value = nullptr;
     const APFloat* limit = nullptr;
     if (!match(&test, m_SpecificFCmp(FCmpInst::FCMP_OGT, m_Value(value), m_APFloat(limit))) ||
-        !(bound_of(value, function.getDataLayout(), 0) < limit->convertToDouble()))
+        !(bound_of(value, function.getDataLayout(), divide, 0) < limit->convertToDouble()))
       continue;
     test.replaceAllUsesWith(ConstantInt::getFalse(test.getType()));
     changed = true;

@@ -2,7 +2,7 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/GlobalVariable.h>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "protocol/launch_class.h"
 #include "protocol/module.h"
 

@@ -2,8 +2,8 @@
 
 #include <llvm/IR/InstIterator.h>
 
-#include "compiler/check/check.h"
-#include "compiler/primitives.h"
+#include "compiler/base/marks.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -98,7 +98,7 @@ void specialise_work_items(Function& kernel, const protocol::LaunchClass& launch
     const auto primitive = called_primitive(instruction);
     if (!primitive) continue;
     std::pair<uint64_t, uint64_t> range;
-    if (*primitive <= Primitive::GlobalOffset) {
+    if (is_per_dimension(*primitive)) {
       const auto* dimension = dyn_cast<ConstantInt>(instruction.getOperand(0));
       if (!dimension || dimension->uge(3)) continue;
       range = bounds(*primitive, dimension->getZExtValue(), launch);

@@ -9,7 +9,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler {
 using namespace llvm;

@@ -2,7 +2,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/Function.h>
 
-#include "compiler/passes/optimiser.h"
+#include "compiler/base/optimiser.h"
 
 namespace heddle::compiler {
 

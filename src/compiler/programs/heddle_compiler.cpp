@@ -15,12 +15,12 @@
 #include "compiler/compile.h"
 #include "protocol/channel.h"
 #include "protocol/codec.h"
+#include "support/settings.h"
 
 namespace {
 using namespace heddle::protocol;
 
 constexpr unsigned kStackBytes = 64 << 20;
-constexpr rlim_t kDefaultMemoryMiB = 1792;
 
 // Encoded beforehand: a signal handler, or a process out of memory, cannot allocate.
 std::string crashed, exhausted;
@@ -39,9 +39,7 @@ std::string last_words(const std::string& reason) {
 }
 
 void limit_memory() {
-  const char* setting = std::getenv("HEDDLE_COMPILER_MEMORY");
-  const rlim_t asked = setting ? std::strtoul(setting, nullptr, 10) : 0;
-  const rlim_t mebibytes = asked > 0 ? asked : kDefaultMemoryMiB;
+  const rlim_t mebibytes = std::max<rlim_t>(heddle::settings::kCompilerMemory.number(), 1);
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);
   limit.rlim_cur = std::min(limit.rlim_max, mebibytes << 20);

@@ -5,15 +5,17 @@
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include "compiler/base/module_io.h"
 #include "compiler/compile.h"
-#include "compiler/module_io.h"
 #include "compiler/passes/counters.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/magnitudes.h"
 #include "compiler/passes/retype.h"
 #include "compiler/passes/unroll.h"
-#include "compiler/vectorize/split_vectors.h"
-#include "compiler/vectorize/wide_masks.h"
+#include "compiler/vectorize/rewrite/split_vectors.h"
+#include "compiler/vectorize/widen/wide_masks.h"
+#include "devices/target_features.h"
+#include "protocol/codec.h"
 
 namespace {
 using namespace llvm;
@@ -22,9 +24,14 @@ using namespace heddle::compiler;
 
 constexpr StringLiteral kUsage =
     "usage: heddle-opt FILE.ll pass=NAME\n"
-    "       heddle-opt FILE.cl [SETTING=VALUE...]\n"
-    "settings: kernel options target emit=llvm|asm|code|ir|remarks local=X,Y,Z dimensions width multiple\n"
-    "          fix=INDEX,VALUE checked=1 streaming=1 general=1 (else: small distinct buffers, no offset)\n";
+    "       heddle-opt FILE.cl|FILE.spv [SETTING=VALUE...] [CONTROL...]\n"
+    "       heddle-opt FILE.request [emit=FORM] [target=NAME] [CONTROL...]\n"
+    "settings: kernel options target emit=llvm|asm|code|ir|remarks|none local=X,Y,Z dimensions width multiple\n"
+    "          fix=INDEX,VALUE checked=1 streaming=1 general=1 (else: small distinct buffers, no offset)\n"
+    "controls: list plans verify print=STAGE,... stop=STAGE skip=STAGE,... only=STAGE,... limit=N crash=STAGE\n";
+
+constexpr StringLiteral kSettings[] = {"pass",  "kernel",   "options", "target",  "emit",      "local",  "dimensions",
+                                       "width", "multiple", "fix",     "checked", "streaming", "general"};
 
 struct Pass {
   StringLiteral name;
@@ -34,10 +41,10 @@ struct Pass {
 constexpr Pass kPasses[] = {
     {"guard-division", [](Function& function, Optimiser&) { guard_division(function); }},
     {"drop-unsafe-assumptions", [](Function& function, Optimiser&) { drop_unsafe_assumptions(function); }},
-    {"fix-contraction", [](Function& function, Optimiser&) { fix_contraction(function, true); }},
+    {"fix-contraction", [](Function& function, Optimiser&) { fix_contraction(function, {}); }},
     {"unroll-small-loops", [](Function& function, Optimiser& optimiser) { unroll_small_loops(function, optimiser); }},
     {"narrow-counters", [](Function& function, Optimiser&) { narrow_counters(function); }},
-    {"fold-huge-tests", [](Function& function, Optimiser&) { fold_tests_for_huge_values(function); }},
+    {"fold-huge-tests", [](Function& function, Optimiser&) { fold_tests_for_huge_values(function, {}); }},
     {"split-vectors", split_vectors},
     {"carry-masks-wide", [](Function& function, Optimiser&) { carry_masks_wide(function); }},
 };
@@ -96,13 +103,38 @@ protocol::LaunchClass launch_class(const Settings& settings, size_t arguments) {
   return launch;
 }
 
-int compile(MemoryBufferRef text, const Settings& settings) {
+int generate(protocol::Request request, const Settings& settings) {
   const StringRef emit = setting(settings, "emit", "llvm");
+  request.action = protocol::Action::Generate;
+  request.target = setting(settings, "target", request.target);
+  request.explain = emit == "remarks";
+  request.output = emit == "llvm"  ? protocol::Output::LlvmText
+                   : emit == "asm" ? protocol::Output::Assembly
+                                   : protocol::Output::Code;
+  request.stages.clear();
+  for (const auto& [name, value] : settings)
+    if (!is_contained(kSettings, name)) request.stages += (name + "=" + value + " ").str();
+  const protocol::Response generated = answer(request);
+  if (generated.status != protocol::Status::Ok) return errs() << generated.log, 1;
+  outs() << generated.log << (emit == "remarks" || emit == "none" ? "" : generated.code.image);
+  outs().flush();
+  return 0;
+}
+
+int replay(MemoryBufferRef bytes, const Settings& settings) {
+  const auto request = protocol::decode<protocol::Request>(bytes.getBuffer());
+  return request ? generate(*request, settings) : (errs() << "heddle-opt: this is not a saved request\n", 1);
+}
+
+int compile(MemoryBufferRef text, const Settings& settings) {
+  const StringRef emit = setting(settings, "emit");
   protocol::Request request;
   request.input = text.getBuffer();
+  if (text.getBufferIdentifier().ends_with(".spv")) request.language = protocol::Language::SpirV;
   request.options = setting(settings, "options");
   request.target = setting(settings, "target", "host");
-  request.line_tables = request.explain = emit == "remarks" || !setting(settings, "checked").empty();
+  request.features = features_of_target(request.target);
+  request.line_tables = emit == "remarks" || !setting(settings, "checked").empty();
   const protocol::Response built = answer(request);
   errs() << built.log;
   if (built.status != protocol::Status::Ok) return 1;
@@ -111,19 +143,12 @@ int compile(MemoryBufferRef text, const Settings& settings) {
     outs() << *ExitOnError()(read_module(built.module.ir, context));
     return 0;
   }
-  request.action = protocol::Action::Generate;
   request.modules = {built.module};
-  request.output = emit == "asm"    ? protocol::Output::Assembly
-                   : emit == "code" ? protocol::Output::Code
-                                    : protocol::Output::LlvmText;
   for (const protocol::KernelInfo& kernel : built.module.kernels) {
     if (setting(settings, "kernel", kernel.name) != kernel.name) continue;
     request.kernel = kernel.name;
     request.launch_class = launch_class(settings, kernel.arguments.size());
-    const protocol::Response generated = answer(request);
-    if (generated.status != protocol::Status::Ok) return errs() << generated.log, 1;
-    outs() << (emit == "remarks" ? generated.log : generated.code.image);
-    outs().flush();
+    if (const int status = generate(request, settings)) return status;
   }
   return 0;
 }
@@ -137,5 +162,6 @@ int main(int argc, char** argv) {
   Settings settings;
   for (const char* word : ArrayRef(argv + 2, argv + argc)) settings.push_back(StringRef(word).split('='));
   const StringRef pass = setting(settings, "pass");
-  return pass.empty() ? compile(*text, settings) : run_pass(*text, pass);
+  if (!pass.empty()) return run_pass(*text, pass);
+  return StringRef(argv[1]).ends_with(".request") ? replay(*text, settings) : compile(*text, settings);
 }

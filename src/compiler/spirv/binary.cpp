@@ -6,7 +6,7 @@
 #include <cstring>
 #include <spirv-tools/libspirv.hpp>
 
-#include "compiler/module_io.h"
+#include "compiler/base/module_io.h"
 
 namespace heddle::compiler::spirv {
 using llvm::Error;

@@ -1,7 +1,7 @@
 // Types, constants, module-scope variables and the signatures of functions.
 #include <cstring>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "compiler/spirv/translator.h"
 #include "protocol/launch_abi.h"
 

@@ -1,5 +1,5 @@
 // Device-side enqueue, as the calls that Clang makes.
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler::spirv {

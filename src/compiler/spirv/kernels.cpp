@@ -1,7 +1,7 @@
 // Entry points become kernels, described in the metadata that Clang would give them.
 #include <llvm/ADT/StringExtras.h>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler::spirv {

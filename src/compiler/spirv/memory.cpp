@@ -1,5 +1,5 @@
 // Variables, loads, stores and what can be done with pointers.
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler::spirv {

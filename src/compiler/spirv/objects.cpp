@@ -2,7 +2,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler::spirv {

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Verifier.h>
 
-#include "compiler/module_io.h"
+#include "compiler/base/module_io.h"
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler {

@@ -1,6 +1,6 @@
 #include "compiler/spirv/translator.h"
 
-#include "compiler/primitives.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler::spirv {
 using llvm::Twine;

@@ -1,91 +1,84 @@
 #include "compiler/vectorize/vectorize.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/analysis/fixable_arguments.h"
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/memory_objects.h"
-#include "compiler/passes/steering.h"
-#include "compiler/vectorize/cost.h"
-#include "compiler/vectorize/deferred_atomics.h"
-#include "compiler/vectorize/entry_point.h"
-#include "compiler/vectorize/private_memory.h"
-#include "compiler/vectorize/rounds.h"
-#include "compiler/vectorize/scattered_updates.h"
-#include "compiler/vectorize/split_vectors.h"
-#include "compiler/vectorize/transposition.h"
-#include "compiler/vectorize/waits.h"
-#include "compiler/vectorize/wide_masks.h"
-#include "compiler/vectorize/widen.h"
+#include "compiler/vectorize/analysis/cost_table.h"
+#include "compiler/vectorize/item/private_memory.h"
+#include "compiler/vectorize/region_stages.h"
+#include "compiler/vectorize/rewrite/deferred_atomics.h"
+#include "compiler/vectorize/rewrite/give_way.h"
+#include "compiler/vectorize/rewrite/rounds.h"
+#include "compiler/vectorize/rewrite/scattered_updates.h"
+#include "compiler/vectorize/rewrite/split_vectors.h"
+#include "compiler/vectorize/rewrite/streaming_stores.h"
+#include "compiler/vectorize/widen/entry_point.h"
+#include "compiler/vectorize/widen/wide_masks.h"
 
 namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
-/// No vector has this width. For tests, it asks for the treatment of a kernel that has wide vectors of its own.
-constexpr uint32_t kInterleavedWidth = 3;
-constexpr unsigned kLargestRival = 3000;  // Instructions.
-constexpr unsigned kShortVectorLanes = 4;
-
-bool exchanges_in_sub_groups(const Instruction& instruction) {
-  const auto primitive = called_primitive(instruction);
-  return primitive >= Primitive::SubGroupBallot && primitive <= Primitive::SubGroupBarrier;
+void remark_on(const KernelPlan& plan, Remarks& remarks) {
+  if (plan.in_fibers) remarks.add("a loop may wait for another sub-group, so the parts of a group take turns");
+  if (plan.approach == Approach::OneItem) remarks.add(Twine("width 1: ") + plan.why_one_item);
+  if (plan.transposed) remarks.add("lanes follow dimension 1, since that is the innermost index");
 }
 
-PlanSettings choose_settings(const PreparedKernel& kernel, const VectorUnit& unit, Remarks& remarks) {
-  PlanSettings settings{kernel.launch, unit};
-  settings.free_groups = !kernel.info.observes_groups || kernel.launch.merged_size[0] != 0;
-  const char* reason = nullptr;
-  const bool exchanges = any_of(instructions(*kernel.function), exchanges_in_sub_groups);
-  // Only a kernel that asks about its sub-groups can count on their progress. Checked mode needs real barriers.
-  settings.in_fibers =
-      kernel.info.uses_sub_groups && !kernel.launch.checked && give_way_in_waits(*kernel.function, exchanges);
-  if (settings.in_fibers) remarks.add("a loop may wait for another sub-group, so the parts of a group take turns");
-  if (exchanges)
-    settings.sub_group_size = kernel.sub_group_size;
-  else if (settings.in_fibers)
-    reason = "each work-item may wait";
-  else if (!kernel.options.optimise)
-    reason = "the program was built with -cl-opt-disable";
-  else if (kernel.launch.width == 1)
-    reason = "as asked";
-  else
-    settings.own_vectors = kernel.launch.width == kInterleavedWidth ||
-                           (kernel.launch.width == 0 && share_already_wide(*kernel.function, unit.lanes) > 0.5);
-  settings.scalar = reason != nullptr;
-  if (reason) remarks.add(Twine("width 1: ") + reason);
-  settings.transposed = !settings.scalar && is_better_transposed(kernel);
-  if (settings.transposed) {
-    settings.launch = transposed(kernel.launch);
-    remarks.add("lanes follow dimension 1, since that is the innermost index");
+PreparedKernel copy_of(PreparedKernel original) {
+  ValueToValueMapTy copies;
+  original.function = CloneFunction(original.function, copies);
+  return original;
+}
+
+/// Deletes the kernel.
+Function& lower_to_item_function(const PreparedKernel& kernel, const KernelPlan& plan, Pipeline& pipeline,
+                                 Frame& frame) {
+  const bool optimise = kernel.options.optimise, in_lanes = plan.approach == Approach::Lanes;
+  if (in_lanes) {
+    // A store to one address in both arms of a branch then needs no masks.
+    if (optimise) pipeline.optimise("merge-arms", *kernel.function, "gvn-hoist,mldst-motion,simplifycfg");
+    pipeline.run("split-vectors", [&] { split_vectors(*kernel.function, pipeline.optimiser); });
+    pipeline.optimise("tag-memory-objects", [&] { tag_memory_objects(*kernel.function, kernel.info, kernel.launch); });
   }
-  return settings;
+  if (optimise && !kernel.launch.checked && !plan.in_fibers)
+    pipeline.optimise("defer-atomics", [&] { mark_deferrable_atomics(*kernel.function); });
+  Function* item = nullptr;
+  pipeline.run("item-function", [&] { item = make_item_function(kernel, plan.transposed, frame); });
+  if (optimise)
+    pipeline.optimise("tidy-item", *item,
+                      "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
+  pipeline.run("private-memory", [&] {
+    if (!optimise) pin_debug_variables(*item);
+    place_private_memory(*item, {.interleaved = in_lanes, .all_lasting = plan.in_fibers}, frame);
+    if (!optimise) redeclare_after_barriers(*item);
+  });
+  if (kernel.launch.streaming && plan.unit.has_streaming_stores())
+    pipeline.optimise("streaming-stores", [&] { mark_streaming_stores(*item); });
+  return *item;
 }
 
-/// Marks the stores to buffers that the kernel never reads. Far too large for the caches, they are best written past
-/// them.
-void mark_streaming_stores(Function& kernel) {
-  SmallPtrSet<const MDNode*, 8> read;
-  for (const Instruction& instruction : instructions(kernel))
-    if (instruction.mayReadFromMemory()) read.insert(instruction.getMetadata(LLVMContext::MD_tbaa));
-  for (Instruction& instruction : instructions(kernel))
-    if (isa<StoreInst>(instruction) && tagged_space(instruction) == kGlobal &&
-        !read.contains(instruction.getMetadata(LLVMContext::MD_tbaa)))
-      instruction.setMetadata(kMayStream, MDNode::get(kernel.getContext(), {}));
-}
-
-void allow_widest_vectors(Module& module, const VectorUnit& unit) {
-  for (Function& function : module)
-    if (!function.isDeclaration()) function.addFnAttr("min-legal-vector-width", std::to_string(32 * unit.lanes));
-}
-
-/// Plans that take turns must not differ in anything that the program can see, even if it should not look.
-bool may_have_rivals(const PreparedKernel& kernel, const PlanSettings& settings) {
-  return !settings.scalar && !settings.own_vectors && settings.sub_group_size == 0 && kernel.launch.width == 0 &&
-         !kernel.launch.checked && !kernel.options.relaxed_math && !kernel.info.uses_printf &&
-         !kernel.info.enqueues_kernels && kernel.function->getInstructionCount() <= kLargestRival &&
-         none_of(instructions(*kernel.function),
-                 [](const Instruction& each) { return each.isVolatile() && !each.isAtomic(); });
+void finish_entry(Function& entry, const KernelPlan& plan, const CodeOptions& options, Pipeline& pipeline) {
+  for (Function& function : *entry.getParent())
+    if (!function.isDeclaration()) function.addFnAttr("min-legal-vector-width", std::to_string(32 * plan.unit.lanes));
+  pipeline.optimise("plain-local-atomics", [&] { lower_thread_private_atomics(entry); });
+  pipeline.optimise("atomic-table", [&] { lower_deferred_atomics(entry); });
+  if (!options.optimise)
+    return pipeline.run("pin-variables", [&] {
+      pin_debug_variables(entry);
+      pipeline.optimiser.run(entry, "simplifycfg");
+    });
+  pipeline.optimise(
+      "tidy-entry", entry,
+      "simplifycfg,sroa<modify-cfg>,adce,early-cse,reassociate,instcombine<no-verify-fixpoint>,jump-threading,"
+      "simplifycfg,loop-mssa(licm),early-cse,sink");
+  if (!plan.unit.has_mask_registers && plan.approach == Approach::Lanes)
+    pipeline.optimise("wide-masks", [&] {
+      carry_masks_wide(entry);
+      pipeline.optimiser.run(entry, "adce");
+    });
 }
 
 struct Entry {
@@ -93,93 +86,70 @@ struct Entry {
   bool is_doubtful;
 };
 
-Expected<Entry> build_plan(const PreparedKernel& kernel, const PlanSettings& settings, Optimiser& optimiser,
-                           Remarks& remarks, protocol::KernelCode& code) {
-  const VectorUnit& unit = settings.unit;
-  const bool optimise = kernel.options.optimise;
-  const bool in_lanes = !settings.scalar && !settings.own_vectors;
-  if (in_lanes) {
-    // A store to one place in both arms of a branch then needs no masks.
-    if (optimise) optimiser.run(*kernel.function, "gvn-hoist,mldst-motion,simplifycfg");
-    split_vectors(*kernel.function, optimiser);
-    tag_memory_objects(*kernel.function, kernel.info, kernel.launch);
-  }
-  if (optimise && !kernel.launch.checked && !settings.in_fibers) mark_deferrable_atomics(*kernel.function);
+Expected<Entry> build_entry(const PreparedKernel& kernel, const KernelPlan& plan, Pipeline& pipeline,
+                            protocol::KernelCode& code) {
+  if (pipeline.controls.plans) pipeline.log << "plan: " << plan << "\n";
   DISubprogram* source = kernel.function->getSubprogram();
   Frame frame;
-  Function* item_function = make_item_function(kernel, settings.transposed, frame);
-  if (optimise)
-    optimiser.run(*item_function, "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
-  if (!optimise) pin_debug_variables(*item_function);
-  place_private_memory(*item_function, in_lanes, settings.in_fibers, frame);
-  if (!optimise) redeclare_after_barriers(*item_function);
+  Function& item = lower_to_item_function(kernel, plan, pipeline, frame);
   const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
+  std::vector<Region> regions;
+  pipeline.run("regions", [&] { regions = cut_into_regions(item, frame, pipeline.optimiser, pipeline.remarks); });
 
-  if (kernel.launch.streaming && unit.has_streaming_stores) mark_streaming_stores(*item_function);
   std::vector<RegionPlan> plans;
-  const std::vector<Region> regions = cut_into_regions(*item_function, frame, optimiser, remarks);
-  for (const Region& region : regions) {
-    if (optimise && (regions.size() > 1 || has_private_memory))
-      optimiser.run(*region.function, "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce");
-    plans.push_back(plan_region(region, settings, optimiser, remarks));
-    if (settings.sub_group_size != 0 && !plans.back().tree->valid())
+  for (const auto& [index, region] : enumerate(regions)) {
+    if (kernel.options.optimise && (regions.size() > 1 || has_private_memory))
+      pipeline.optimise("tidy-region", *region.function, "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce");
+    plans.push_back(prepare_region(region, plan, pipeline));
+    if (pipeline.controls.plans)
+      print(pipeline.log << "region " << index << ": ", plans.back(), plan, pipeline.optimiser);
+    if (plan.sub_group_size != 0 && plans.back().blocks.largest().size() != plan.sub_group_size)
       return failure("the kernel uses sub-groups, but its control flow could not be structured");
   }
-  const bool is_doubtful = any_of(plans, [](const RegionPlan& plan) { return plan.is_doubtful; });
-  Function* entry = build_entry_point(std::move(plans), frame, settings, optimiser, remarks, code);
-  entry->setSubprogram(source);
-  allow_widest_vectors(*entry->getParent(), unit);
-  lower_thread_private_atomics(*entry);
-  lower_deferred_atomics(*entry);
-
-  if (!optimise) {
-    pin_debug_variables(*entry);
-    optimiser.run(*entry, "simplifycfg");
-    return Entry{entry, false};
-  }
-  optimiser.run(
-      *entry,
-      "simplifycfg,sroa<modify-cfg>,adce,early-cse,reassociate,instcombine<no-verify-fixpoint>,jump-threading,"
-      "simplifycfg,loop-mssa(licm),early-cse,sink");
-  if (!unit.has_mask_registers && in_lanes) {
-    carry_masks_wide(*entry);
-    optimiser.run(*entry, "adce");
-  }
-  return Entry{entry, is_doubtful};
+  Entry entry{nullptr, any_of(plans, [](const RegionPlan& each) { return each.is_doubtful; })};
+  pipeline.run("widen", [&] {
+    entry.function = build_entry_point(plans, frame, plan, pipeline, code);
+    entry.function->setSubprogram(source);
+  });
+  finish_entry(*entry.function, plan, kernel.options, pipeline);
+  return entry;
 }
 
 }  // namespace
 
-Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit,
-                                                  Optimiser& optimiser, Remarks& remarks, protocol::KernelCode& code) {
-  const PlanSettings settings = choose_settings(kernel, unit, remarks);
-  if (kernel.options.optimise) code.worth_fixing = find_steering_arguments(*kernel.function, kernel.info);
-  code.transposed = settings.transposed;
-  if (settings.in_fibers) code.fiber_items = std::max(settings.sub_group_size, 1U);
-  const auto copy_of = [](PreparedKernel original) {
-    ValueToValueMapTy copies;
-    original.function = CloneFunction(original.function, copies);
-    return original;
-  };
+Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, Pipeline& pipeline,
+                                                  protocol::KernelCode& code) {
+  const KernelPlan plan = plan_kernel(kernel, pipeline.target.vectors);
+  remark_on(plan, pipeline.remarks);
+  if (plan.in_fibers) {
+    pipeline.run("give-way",
+                 [&] { give_way_in_waits(*kernel.function, plan.sub_group_size ? Fiber::SubGroup : Fiber::WorkItem); });
+    code.fiber_items = std::max(plan.sub_group_size, 1U);
+  }
+  if (kernel.options.optimise) code.worth_fixing = find_fixable_arguments(*kernel.function, kernel.info);
+  code.transposed = plan.transposed;
   const std::optional<PreparedKernel> spare =
-      may_have_rivals(kernel, settings) ? std::optional(copy_of(kernel)) : std::nullopt;
-  auto first = build_plan(kernel, settings, optimiser, remarks, code);
+      may_have_rivals(kernel, plan) ? std::optional(copy_of(kernel)) : std::nullopt;
+  auto first = build_entry(kernel, plan, pipeline, code);
   if (!first) return first.takeError();
   std::vector<Function*> entries{first->function};
   if (!spare) return entries;
 
-  SmallVector<PlanSettings, 2> rivals;
-  const bool in_rounds = kernel.launch.dimensions <= 1 && run_far_strides_in_rounds(*spare->function, optimiser);
+  SmallVector<KernelPlan, 2> rivals;
+  bool in_rounds = false;
+  if (kernel.launch.dimensions <= 1)
+    pipeline.optimise("rounds", [&] { in_rounds = run_far_strides_in_rounds(*spare->function, pipeline.optimiser); });
   if (in_rounds)
-    rivals.push_back(settings);
+    rivals.push_back(plan);
   else if (first->is_doubtful)
-    rivals.emplace_back(settings).second_choice = true;
-  if (share_already_wide(*spare->function, kShortVectorLanes) > 0.2) rivals.emplace_back(settings).own_vectors = true;
-  for (const PlanSettings& rival : rivals) {
-    remarks.begin_plan(in_rounds
-                           ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
-                           : "or, if it proves faster:");
-    auto entry = build_plan(copy_of(*spare), rival, optimiser, remarks, code);
+    rivals.emplace_back(plan).second_choice = true;
+  if (share_already_wide(*spare->function, protocol::kFewestLanes) > cost::kPartlyWide)
+    rivals.emplace_back(plan).approach = Approach::OwnVectors;
+  for (const KernelPlan& rival : rivals) {
+    pipeline.remarks.begin_plan(
+        in_rounds ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
+                  : "or, if it proves faster:");
+    auto entry = build_entry(copy_of(*spare), rival, pipeline, code);
     if (!entry) return entry.takeError();
     entries.push_back(entry->function);
   }

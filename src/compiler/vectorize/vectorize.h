@@ -1,15 +1,12 @@
 #pragma once
-#include "compiler/passes/prepare.h"
-#include "compiler/vectorize/remarks.h"
-#include "compiler/vectorize/vector_unit.h"
+#include "compiler/prepare/prepare.h"
 
 namespace heddle::compiler {
 
 /// Turns a prepared kernel into an optimised protocol::EntryPoint that runs work-items across vector lanes.
 /// Where only a measurement can tell the faster plan, it makes one for each. Deletes the kernel, and fills in
 /// everything of `code` but its image.
-llvm::Expected<std::vector<llvm::Function*>> vectorize_kernel(const PreparedKernel& kernel, const VectorUnit& unit,
-                                                              Optimiser& optimiser, Remarks& remarks,
+llvm::Expected<std::vector<llvm::Function*>> vectorize_kernel(const PreparedKernel& kernel, Pipeline& pipeline,
                                                               protocol::KernelCode& code);
 
 }  // namespace heddle::compiler

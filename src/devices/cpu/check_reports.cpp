@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/diagnostics.h"
+#include "runtime/base/diagnostics.h"
 
 namespace heddle::cpu {
 namespace {

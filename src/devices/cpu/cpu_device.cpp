@@ -6,21 +6,25 @@
 
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/cpu/cpu_launch.h"
+#include "devices/cpu/features.h"
 #include "devices/cpu/launch_policy.h"
 #include "devices/cpu/processor.h"
-#include "runtime/cores.h"
+#include "runtime/commands/transfer.h"
+#include "runtime/host/cores.h"
 #include "support/settings.h"
 
 namespace heddle {
 namespace {
 
-constexpr uint64_t kMaxGroupSize = 4096;
+constexpr uint64_t kMaxGroupSize = protocol::kCpuMaxGroupSize;
 /// What one worker may need for the private memory of a group.
 constexpr uint64_t kMostScratchBytes = uint64_t{1} << 30;
 
 class CpuStream final : public Stream {
  public:
   void launch(const KernelLaunch& launch, Command& command) override { cpu::run_launch(launch, command); }
+  void copy(const Copy& copy, Command& command) override { copy.run_on_host(command.compute_units()); }
+  void fill(const Fill& fill, Command& command) override { fill.run_on_host(command.compute_units()); }
 };
 
 class CpuDevice final : public Device {
@@ -60,6 +64,16 @@ class CpuDevice final : public Device {
     return std::bit_floor(std::max<uint64_t>(kMostScratchBytes / 4 / kernel.private_bytes, 1));
   }
 
+  void* allocate_shared(uint64_t size, uint64_t alignment) override {
+    void* memory = nullptr;
+    if (posix_memalign(&memory, std::max(alignment, protocol::kAlignment), size + HostMemory::kSlack) != 0)
+      return nullptr;
+    advise_huge_pages(memory, size);
+    return memory;
+  }
+
+  void free_shared(void* memory) noexcept override { std::free(memory); }
+
   bool can_partition() const override { return true; }
 
  private:
@@ -71,6 +85,8 @@ class CpuDevice final : public Device {
 Ref<Device> create_cpu_device() {
   const cpu::Processor processor = cpu::identify_processor();
   DeviceProperties properties;
+  properties.features = cpu::features();
+  properties.runs_native_kernels = true;
   if (settings::kCpuAsGpu.enabled()) properties.type = CL_DEVICE_TYPE_GPU;
   properties.name = processor.name;
   // Programs choose inline assembly and workarounds by the vendor's name, and those are meant for the vendor's driver.

@@ -8,15 +8,18 @@
 #include <cstring>
 
 #include "devices/cpu/faults.h"
-#include "runtime/error.h"
-#include "runtime/launch.h"
+#include "runtime/base/error.h"
+#include "runtime/programs/launch.h"
 #include "support/file.h"
+#include "support/per_thread.h"
 #include "support/settings.h"
 
 namespace heddle::cpu {
 namespace {
 
 constexpr uint64_t kTinyNanoseconds = 8'000;
+/// Fitted to the benchmark kernels: what a compilation takes, from the size of its code.
+constexpr uint64_t kLeastCompileMicroseconds = 10'000, kCompileMicrosecondsPerByte = 5;
 constexpr int kOpenMode = RTLD_NOW | RTLD_LOCAL;
 
 /// The dynamic loader returns an earlier library of the same name, and descriptor numbers come round again. So each
@@ -43,7 +46,7 @@ void* open_from_memory(const std::string& name, std::string_view image) {
 }  // namespace
 
 CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, const std::string& file)
-    : sizes_(code), compile_microseconds_(10'000 + 5 * code.image.size()), hot_(code.worth_fixing) {
+    : sizes_(code), compile_microseconds_(kLeastCompileMicroseconds + kCompileMicrosecondsPerByte * code.image.size()) {
   sizes_.image = std::string();
   sizes_.image.shrink_to_fit();
   catch_faults();
@@ -73,7 +76,17 @@ uint64_t CpuKernel::expected_nanoseconds(uint64_t items) const {
 
 const LoadedKernel& CpuKernel::best_for(const KernelLaunch& launch) const {
   if (sizes_.worth_fixing.empty() || launch_class.checked) return *this;
-  return hot_.choose(launch, expected_nanoseconds(launch.range.items()) / compile_microseconds_);
+  auto& values = per_thread<SteadyValues::Values>();
+  values.clear();
+  for (const auto& [index, largest] : sizes_.worth_fixing)
+    if (const uint64_t value = launch.integer(index); value <= largest) values.push_back({index, value});
+  steady_values_.keep_steady(values, expected_nanoseconds(launch.range.items()) / compile_microseconds_);
+  if (values.empty()) return *this;
+  auto& facts = per_thread<protocol::LaunchClass>();
+  facts = launch_class;
+  facts.fixed.insert(facts.fixed.end(), values.begin(), values.end());
+  const LoadedKernel* better = launch.executable->variant_if_ready(launch.kernel, facts);
+  return better ? *better : *this;
 }
 
 bool CpuKernel::wants_measuring(bool tiny) const {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "devices/cpu/plan_race.h"
-#include "runtime/device.h"
-#include "runtime/hot_arguments.h"
+#include "runtime/base/device.h"
+#include "runtime/programs/launch.h"
 
 namespace heddle::cpu {
 
@@ -28,7 +28,7 @@ class CpuKernel final : public LoadedKernel {
   /// False for most tiny launches, which a look at the clock would slow down.
   bool wants_measuring(bool tiny) const;
   void record(uint64_t items, uint64_t nanoseconds) const;
-  /// This variant, or one with the launch's steering arguments built in.
+  /// This variant, or one with the launch's steady arguments built in.
   const LoadedKernel& best_for(const KernelLaunch& launch) const;
 
  private:
@@ -37,7 +37,7 @@ class CpuKernel final : public LoadedKernel {
   mutable std::optional<PlanRace> race_;
   protocol::KernelCode sizes_;
   uint64_t compile_microseconds_;  ///< A guess from the size of the code.
-  mutable HotArguments hot_;
+  mutable SteadyValues steady_values_{SteadyValues::kOnceHot};
   // Integers, because the host may have floating-point traps on.
   mutable std::atomic<uint64_t> item_picoseconds_{100'000};
   mutable std::atomic<uint32_t> tiny_launches_{0};

@@ -45,7 +45,7 @@ class Groups final : public SharedWork {
     uint64_t grain = 1;
     if (count > 1 && threads > 1) {
       // The estimate may be far too low. So even a tiny launch stays open, and the other threads join
-      // if it is still running when the dozing worker looks.
+      // if it is still running when the polling worker looks.
       const uint64_t expected = kernel_.expected_nanoseconds(launch_.range.items());
       const uint64_t chunks = std::max<uint64_t>(expected / kChunkNanoseconds, 2 * uint64_t{threads});
       grain = count / chunks;
@@ -60,7 +60,7 @@ class Groups final : public SharedWork {
       const uint64_t group_items = launch_.range.group_items();
       const uint64_t local_bytes = description_.local_bytes;
       char* arena = thread.arena(local_bytes + kernel_.sizes().scratch_bytes(group_items));
-      // One thread's pace tells the cost. The launch's own is the one that is sure to take part.
+      // One thread's time tells the cost. The launch's own is the one that is sure to take part.
       const uint64_t start = measuring_ && &thread == owner_ ? now() : 0;
       PlanRace& race = kernel_.race();
       std::unique_lock racing(race, std::defer_lock);
@@ -68,13 +68,14 @@ class Groups final : public SharedWork {
       uint64_t done = 0;
       for (uint64_t first = 0, end = 0;
            !failed_.load(std::memory_order_relaxed) && (first < end || chunks.next(first, end));) {
-        const PlanRace::Leg leg = racing ? race.next(end - first, share_) : PlanRace::Leg{race.leader(), end - first};
+        const PlanRace::Batch batch =
+            racing ? race.next(end - first, share_) : PlanRace::Batch{race.leader(), end - first};
         const uint64_t before = racing ? now() : 0;
-        if (const auto fault = call(thread, kernel_.entry(leg.plan), first, first + leg.groups, arena))
+        if (const auto fault = call(thread, kernel_.entry(batch.plan), first, first + batch.groups, arena))
           throw explain(*fault, launch_.kernel.name);
-        if (racing) race.record(leg, now() - before);
-        first += leg.groups;
-        done += leg.groups;
+        if (racing) race.record(batch, now() - before);
+        first += batch.groups;
+        done += batch.groups;
       }
       if (start) kernel_.record(std::min(done * group_items, launch_.range.items()), now() - start);
       thread.trim();

@@ -1,5 +1,5 @@
 #pragma once
-#include "runtime/launch.h"
+#include "runtime/programs/launch.h"
 
 namespace heddle::cpu {
 

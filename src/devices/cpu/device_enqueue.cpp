@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "runtime/context.h"
+#include "runtime/base/context.h"
 
 namespace heddle::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "protocol/device_enqueue.h"
-#include "runtime/launch.h"
+#include "runtime/programs/launch.h"
 
 namespace heddle::cpu {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "devices/cpu/machine.h"
-#include "runtime/error.h"
+#include "runtime/base/error.h"
 #include "support/per_thread.h"
 
 namespace heddle::cpu {

@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include "devices/cpu/machine.h"
-#include "runtime/error.h"
-#include "runtime/host_memory.h"
+#include "runtime/base/error.h"
+#include "runtime/host/host_memory.h"
 #include "support/per_thread.h"
 #include "support/settings.h"
 

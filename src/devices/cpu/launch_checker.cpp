@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "devices/cpu/check_reports.h"
-#include "runtime/host_memory.h"
-#include "runtime/thread_pool.h"
+#include "runtime/host/host_memory.h"
+#include "runtime/host/thread_pool.h"
 
 namespace heddle::cpu {
 namespace {

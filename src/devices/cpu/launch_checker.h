@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "protocol/check.h"
-#include "runtime/launch.h"
+#include "runtime/programs/launch.h"
 
 namespace heddle::cpu {
 

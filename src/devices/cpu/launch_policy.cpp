@@ -4,20 +4,20 @@
 #include <bit>
 
 #include "devices/cpu/cpu_kernel.h"
-#include "runtime/compiler.h"
-#include "runtime/diagnostics.h"
-#include "runtime/launch_facts.h"
+#include "runtime/base/diagnostics.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/programs/launch_facts.h"
 
 namespace heddle::cpu {
 namespace {
 
-constexpr uint64_t kWidestRowMultiple = 64;
-constexpr uint64_t kUsualGroup = 256;
-constexpr uint64_t kGroupsPerThread = 16;
+constexpr uint64_t kWidestRowMultiple = protocol::kMostLanes;
+constexpr uint64_t kBlockRows = protocol::kMostBlockRows;
+constexpr uint64_t kFewestLanes = protocol::kFewestLanes;
 
-constexpr uint64_t kBlockRows = 4;  // The compiler may run so many rows together.
-constexpr uint64_t kFewestLanes = 4;
-constexpr uint64_t kTileSide = 64;
+constexpr uint64_t kUsualGroup = 256;      // What kernels that leave the choice to us were mostly written for.
+constexpr uint64_t kGroupsPerThread = 16;  // So that a slow thread's last group delays the launch little.
+constexpr uint64_t kTileSide = 64;  // A tile of 4-byte elements, and its scattered input, fit the first two caches.
 
 /// Checked mode reports work-items and races by the groups that the program asked for.
 bool may_regroup(const protocol::KernelInfo& kernel) { return !kernel.observes_groups && !diagnostics.check; }

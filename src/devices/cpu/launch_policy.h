@@ -1,5 +1,5 @@
 #pragma once
-#include "runtime/launch.h"
+#include "runtime/programs/launch.h"
 
 /// How the CPU cuts a range into groups, and what it lets the compiler assume.
 namespace heddle::cpu {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/cores.h"
-#include "runtime/error.h"
-#include "runtime/host_memory.h"
-#include "runtime/thread_pool.h"
+#include "runtime/base/error.h"
+#include "runtime/host/cores.h"
+#include "runtime/host/host_memory.h"
+#include "runtime/host/thread_pool.h"
 
 namespace heddle::cuda {
 namespace {

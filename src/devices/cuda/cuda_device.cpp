@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "devices/cuda/card_memory.h"
+#include "devices/cuda/features.h"
 #include "devices/cuda/gpu_kernel.h"
 #include "devices/cuda/gpu_stream.h"
 #include "devices/cuda/launch_policy.h"
@@ -29,7 +30,8 @@ uint32_t capability_of(int device) {
 
 DeviceProperties describe_card(int device) {
   DeviceProperties card;
-  card.kind = protocol::kGpu;
+  card.features = features();
+  card.has_dedicated_local_memory = true;
   card.type = CL_DEVICE_TYPE_GPU;
   char name[256] = {};
   driver().device_name(name, sizeof name - 1, device);
@@ -93,7 +95,7 @@ class CudaDevice final : public Device {
   /// The driver assembles PTX for any later card.
   bool runs_target(std::string_view target) const override {
     uint32_t capability = 0;
-    return target.starts_with("sm_") &&
+    return protocol::is_ptx_target(target) &&
            std::from_chars(target.begin() + 3, target.end(), capability).ptr == target.end() &&
            capability <= capability_of(device_);
   }

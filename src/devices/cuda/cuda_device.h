@@ -1,5 +1,5 @@
 #pragma once
-#include "runtime/device.h"
+#include "runtime/base/device.h"
 
 namespace heddle {
 

@@ -71,7 +71,7 @@ std::string describe(Result result) {
   const char *name = nullptr, *text = nullptr;
   loaded.error_name(result, &name);
   loaded.error_text(result, &text);
-  return name && text ? format("{} ({})", name, text) : format("CUDA error {}", result);
+  return name && text ? format("{} ({})", name, text) : format("CUDA error {}", static_cast<int>(result));
 }
 
 }  // namespace heddle::cuda

@@ -23,8 +23,7 @@ GpuKernel::GpuKernel(Session& session, const protocol::KernelInfo& kernel, const
       result = driver().set_function_attribute(function_, kMostDynamicSharedBytes, most_shared_bytes);
     if (result != Result::kSuccess) driver().unload_module(module_);
   }
-  session_.check(
-      result, format(*log ? "load kernel '{}' ({})" : "load kernel '{}'", kernel.name, static_cast<const char*>(log)));
+  session_.check(result, format("load kernel '{}'{}", kernel.name, *log ? format(" ({})", log) : ""));
 }
 
 GpuKernel::~GpuKernel() {

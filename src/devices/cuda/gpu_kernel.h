@@ -1,7 +1,7 @@
 #pragma once
 #include "devices/cuda/session.h"
 #include "protocol/gpu_abi.h"
-#include "runtime/launch.h"
+#include "runtime/programs/launch.h"
 
 namespace heddle::cuda {
 

@@ -7,7 +7,7 @@
 #include "devices/cuda/gpu_kernel.h"
 #include "devices/cuda/timeline.h"
 #include "protocol/printf_format.h"
-#include "runtime/transfer.h"
+#include "runtime/commands/transfer.h"
 
 namespace heddle::cuda {
 namespace {
@@ -87,7 +87,7 @@ class GpuStream final : public Stream {
     in_order(command, [&] {
       if (is_mapped(copy.from.memory.get()) || is_mapped(copy.to.memory.get())) {
         drain();
-        Stream::copy(copy, command);
+        copy.run_on_host(command.compute_units());
         return issue_nothing(command);
       }
       const uint64_t from = copy.from.acquire(&device_, copy.region, false),
@@ -100,7 +100,7 @@ class GpuStream final : public Stream {
     in_order(command, [&] {
       if (is_mapped(fill.to.memory.get()) || !fill.to.memory) {
         drain();
-        Stream::fill(fill, command);
+        fill.run_on_host(command.compute_units());
         return issue_nothing(command);
       }
       const uint64_t to = fill.to.acquire(&device_, fill.region, true);
@@ -137,7 +137,7 @@ class GpuStream final : public Stream {
     const Memory* memory = side.memory.get();
     if (!memory || is_mapped(memory) || memory->storage().is_only_on_host() ||
         (reading && memory->storage().is_current(nullptr, memory->offset() + side.offset, side.span(copy.region))))
-      return Stream::copy(copy, command);
+      return copy.run_on_host(command.compute_units());
     const uint64_t from = copy.from.acquire(&device_, copy.region, false),
                    to = copy.to.acquire(&device_, copy.region, true);
     if (!copy.from.is_dense(copy.region) || !copy.to.is_dense(copy.region)) {

@@ -1,6 +1,6 @@
 #pragma once
 #include "devices/cuda/session.h"
-#include "runtime/device.h"
+#include "runtime/base/device.h"
 
 namespace heddle::cuda {
 

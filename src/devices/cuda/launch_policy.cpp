@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "protocol/gpu_abi.h"
-#include "runtime/launch_facts.h"
+#include "runtime/programs/launch_facts.h"
 
 namespace heddle::cuda {
 namespace {
@@ -97,7 +97,7 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
   if (facts.width == 0)
     facts.width = range.items() >= 2 * kItemsPerThread * device.compute_units * kThreadsPerUnit ? kItemsPerThread : 1;
   if (range.items() >= kLeastItemsToGuess && launch.executable->module().ir.size() <= kMostIrBytesToGuess)
-    launch.executable->steady_values(launch.kernel).guess(launch, facts);
+    describe_steady_values(launch, facts);
 }
 
 }  // namespace heddle::cuda

@@ -1,5 +1,5 @@
 #pragma once
-#include "runtime/launch.h"
+#include "runtime/programs/launch.h"
 
 /// How a range is cut into blocks of threads, and which facts its machine code may rely on.
 namespace heddle::cuda {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "runtime/error.h"
+#include "runtime/base/error.h"
 #include "support/sync.h"
 
 namespace heddle::cuda {

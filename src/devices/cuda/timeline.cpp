@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "runtime/threads.h"
+#include "runtime/host/threads.h"
 
 namespace heddle::cuda {
 

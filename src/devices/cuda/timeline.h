@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "devices/cuda/session.h"
-#include "runtime/command.h"
+#include "runtime/commands/command.h"
 
 namespace heddle::cuda {
 

@@ -23,8 +23,8 @@ int run_app(std::string_view name, Arguments arguments);
 inline bool is_help(std::string_view argument) { return argument == "--help" || argument == "-h"; }
 
 template <class... T>
-[[noreturn]] void fail(std::string_view pattern, const T&... arguments) {
-  throw std::runtime_error(format(pattern, arguments...));
+[[noreturn]] void fail(fmt::format_string<const T&...> pattern, const T&... arguments) {
+  throw std::runtime_error(format_list(pattern, fmt::make_format_args(arguments...)));
 }
 
 }  // namespace heddle::command

@@ -9,9 +9,9 @@
 #include <cstring>
 #include <map>
 
+#include "devices/target_features.h"
 #include "protocol/binary.h"
-#include "protocol/features.h"
-#include "runtime/compiler_process.h"
+#include "runtime/compile/compiler_process.h"
 #include "support/file.h"
 #include "support/settings.h"
 #include "tools/heddle/commands.h"
@@ -110,6 +110,7 @@ Request build(const Invocation& invocation, bool line_tables) {
          access(path.c_str(), R_OK) ? std::strerror(errno) : "it is not a regular file");
   Request request;
   request.target = invocation.settings.at("--target");
+  request.features = features_of_target(request.target);
   request.directory = fs::current_path();
   request.input = *text;
   request.input_name = path;
@@ -130,7 +131,7 @@ std::vector<protocol::KernelInfo> chosen_kernels(const Invocation& invocation, c
   std::vector<protocol::KernelInfo> kernels = request.modules[0].kernels;
   const std::string& name = invocation.settings.at("--kernel");
   std::erase_if(kernels, [&](const auto& kernel) { return kernel.internal || (!name.empty() && kernel.name != name); });
-  if (kernels.empty()) fail(name.empty() ? "{} has no kernel" : "{} has no kernel named '{}'", invocation.file, name);
+  if (kernels.empty()) fail("{} has no kernel{}", invocation.file, name.empty() ? "" : format(" named '{}'", name));
   return kernels;
 }
 
@@ -215,8 +216,7 @@ int compile(Arguments arguments) {
   std::vector<std::string> modules;
   for (const protocol::KernelInfo& kernel : chosen_kernels(invocation, request))
     modules.push_back(generate(kernel).image);
-  write_output(output,
-               join_modules(modules, form == "asm" && protocol::kind_of_target(request.target) == protocol::kGpu));
+  write_output(output, join_modules(modules, form == "asm" && protocol::is_ptx_target(request.target)));
   return 0;
 }
 

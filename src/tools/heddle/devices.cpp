@@ -86,7 +86,7 @@ std::string features_of(const Loader& loader, cl_device_id device) {
       {"no compiler (binaries only)", loader.value<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0}};
   std::string list;
   for (const auto& [name, present] : features)
-    if (present) list += format(list.empty() ? "{}" : ", {}", name);
+    if (present) list += format("{}{}", list.empty() ? "" : ", ", name);
   return list;
 }
 

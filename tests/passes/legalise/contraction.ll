@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=fix-contraction
+; RUN: %opt pass=fix-contraction | FileCheck %s
 
 ; CHECK-LABEL: @decided(
 ; CHECK-NEXT: call float @llvm.fma.f32(float %a, float %b, float %c)

@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=narrow-counters
+; RUN: %opt pass=narrow-counters | FileCheck %s
 ; CHECK: %i = phi i32 [ 0, %entry ], [ [[NEXT:%[0-9]+]], %loop ]
 ; CHECK: %other = phi i32 [ 0, %entry ], [ %half, %loop ]
 ; CHECK: [[STEP:%[0-9]+]] = trunc i64 %step to i32

@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=guard-division
+; RUN: %opt pass=guard-division | FileCheck %s
 
 ; CHECK-LABEL: @divisor_may_be_zero(
 ; CHECK:      [[D:%.+]] = freeze i32 %d

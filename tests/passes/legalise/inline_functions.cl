@@ -1,6 +1,6 @@
 // Any number of parts of a program may define the same inline function, however it is spelt.
-// RUN(CHECK) emit=ir options=-w
-// RUN(CHECK) emit=ir options=-cl-opt-disable
+// RUN: %opt emit=ir options=-w | FileCheck %s
+// RUN: %opt emit=ir options=-cl-opt-disable | FileCheck %s
 // CHECK-DAG: define weak_odr {{.*}} @plain(
 // CHECK-DAG: define weak_odr {{.*}} @declared_extern(
 // CHECK-DAG: define internal {{.*}} @own(

@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=fold-huge-tests
+; RUN: %opt pass=fold-huge-tests | FileCheck %s
 ; CHECK: call void @use(i1 false, i1 %wide, i1 %unknown, i1 %divided)
 declare void @use(i1, i1, i1, i1)
 define void @angles(i8 %byte, i32 %word, float %real) {

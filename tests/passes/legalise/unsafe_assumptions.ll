@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=drop-unsafe-assumptions
+; RUN: %opt pass=drop-unsafe-assumptions | FileCheck %s
 
 ; CHECK:      define i32 @restricted(ptr align 4 %p, float %x) [[ATTRIBUTES:#[0-9]+]]
 ; CHECK-NEXT: %i = fptosi float %x to i32

@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=flatten-address-spaces
+; RUN: %opt pass=flatten-address-spaces | FileCheck %s
 
 ; CHECK: @tile = global i32 0
 ; CHECK: @pointer = constant { ptr } { ptr @tile }

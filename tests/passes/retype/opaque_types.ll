@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=replace-opaque-types
+; RUN: %opt pass=replace-opaque-types | FileCheck %s
 
 ; CHECK:      define void @k(ptr %image)
 ; CHECK-NEXT: call void @read(ptr %image, i32 18)

@@ -1,12 +1,12 @@
 // Each kind of address gets the cheapest access that serves it.
 
-// RUN(UNIT) kernel=unit local=8 width=8
+// RUN: %opt kernel=unit local=8 width=8 | FileCheck %s --check-prefix=UNIT
 // UNIT-DAG: load <8 x float>
 // UNIT-DAG: load float
 // UNIT:     store <8 x float>
 kernel void unit(global float* a, global float* scale, int shift) { a[(int)get_global_id(0) + shift] *= scale[0]; }
 
-// RUN(FIELDS) kernel=fields local=8 width=8
+// RUN: %opt kernel=fields local=8 width=8 | FileCheck %s --check-prefix=FIELDS
 // FIELDS-NOT:     gather
 // FIELDS-COUNT-8: load <4 x float>
 // FIELDS-NOT:     gather
@@ -15,12 +15,12 @@ kernel void fields(global float4* a, global float* out) {
   out[get_global_id(0)] = v.x * v.y + v.z * v.w;
 }
 
-// RUN(GATHER) kernel=gather local=8 width=8
+// RUN: %opt kernel=gather local=8 width=8 | FileCheck %s --check-prefix=GATHER
 // GATHER: sext <8 x i32>
 // GATHER: @llvm.masked.gather.v8f32
 kernel void gather(global float* a, global uint* at, global float* out) { out[get_global_id(0)] = a[at[get_global_id(0)]]; }
 
-// RUN(CLAMP) kernel=clamped local=8 width=8
+// RUN: %opt kernel=clamped local=8 width=8 | FileCheck %s --check-prefix=CLAMP
 // CLAMP-DAG: load <8 x float>
 // CLAMP-DAG: @llvm.masked.gather.v8f32
 kernel void clamped(global float* a, global float* out, int n) {
@@ -29,7 +29,7 @@ kernel void clamped(global float* a, global float* out, int n) {
   out[get_global_id(0)] = sum;
 }
 
-// RUN(PRIVATE) kernel=table local=8 width=8
+// RUN: %opt kernel=table local=8 width=8 | FileCheck %s --check-prefix=PRIVATE
 // PRIVATE-NOT: gather
 // PRIVATE:     load <8 x i32>
 // PRIVATE-NOT: gather
@@ -39,14 +39,14 @@ kernel void table(global int* out, int at) {
   out[get_global_id(0)] = own[at];
 }
 
-// RUN(STREAM) kernel=fill local=64 streaming=1
+// RUN: %opt kernel=fill local=64 streaming=1 | FileCheck %s --check-prefix=STREAM
 // STREAM: store <8 x i32> {{.*}} align 32{{.*}} !nontemporal
 // STREAM: sfence
-// RUN(CACHED) kernel=fill local=64
+// RUN: %opt kernel=fill local=64 | FileCheck %s --check-prefix=CACHED
 // CACHED-NOT: nontemporal
 kernel void fill(global int* out) { out[get_global_id(0)] = 1; }
 
-// RUN(CHUNKS) kernel=chunks local=8
+// RUN: %opt kernel=chunks local=8 | FileCheck %s --check-prefix=CHUNKS
 // CHUNKS-NOT: gather
 // CHUNKS: ret void
 // CHUNKS:     load <8 x i32>

@@ -1,6 +1,6 @@
 // Masks appear only where work-items can really part ways.
 
-// RUN(UNIFORM) kernel=uniform local=8 width=8
+// RUN: %opt kernel=uniform local=8 width=8 | FileCheck %s --check-prefix=UNIFORM
 // UNIFORM-NOT: masked
 // UNIFORM:     store <8 x i32>
 // UNIFORM-NOT: masked
@@ -8,7 +8,7 @@ kernel void uniform(global int* out, int n) {
   if (n > 3) out[get_global_id(0)] = n;
 }
 
-// RUN(DIVERGENT) kernel=divergent local=8 width=8
+// RUN: %opt kernel=divergent local=8 width=8 | FileCheck %s --check-prefix=DIVERGENT
 // DIVERGENT: bitcast <8 x i1> {{.*}} to i8
 // DIVERGENT: @llvm.masked.store.v8i32
 kernel void divergent(global int* out) {
@@ -16,14 +16,14 @@ kernel void divergent(global int* out) {
 }
 
 // A bounds check is tested once for a block. Only the block at the edge runs under a mask.
-// RUN(EDGE) kernel=guarded local=8 width=8
+// RUN: %opt kernel=guarded local=8 width=8 | FileCheck %s --check-prefix=EDGE
 // EDGE-DAG: store <8 x i32>
 // EDGE-DAG: @llvm.masked.store.v8i32
 kernel void guarded(global int* out, int n) {
   if (get_global_id(0) < n) out[get_global_id(0)] = 1;
 }
 
-// RUN(BOUND) kernel=bounded local=256 width=8
+// RUN: %opt kernel=bounded local=256 width=8 | FileCheck %s --check-prefix=BOUND
 // BOUND-NOT: masked
 // BOUND:     store <8 x i32>
 // BOUND-NOT: store
@@ -32,7 +32,7 @@ kernel void bounded(global int* out) {
 }
 
 // In step, the lanes that wait for the lock would keep the one that has it from going on.
-// RUN(LOCK) kernel=locked local=64 emit=remarks
+// RUN: %opt kernel=locked local=64 emit=remarks | FileCheck %s --check-prefix=LOCK
 // LOCK: width 1: a loop ends on an atomic
 kernel void locked(global int* lock, global int* count) {
   while (atomic_cmpxchg(lock, 0, 1) != 0) {}
@@ -40,12 +40,12 @@ kernel void locked(global int* lock, global int* count) {
   atomic_xchg(lock, 0);
 }
 
-// RUN(LOCAL) kernel=counts local=64
+// RUN: %opt kernel=counts local=64 | FileCheck %s --check-prefix=LOCAL
 // LOCAL-NOT: atomicrmw
 kernel void counts(global int* in, local int* bins) { atomic_inc(bins + in[get_global_id(0)]); }
 
 // A callee too large to copy everywhere stays a call, but its own small callees are inlined into it.
-// RUN(LARGE) kernel=calls local=8
+// RUN: %opt kernel=calls local=8 | FileCheck %s --check-prefix=LARGE
 // LARGE-NOT: @heddle.stir
 // LARGE:     define {{.*}} @heddle.churn
 // LARGE-NOT: @heddle.stir

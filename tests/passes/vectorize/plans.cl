@@ -1,17 +1,17 @@
-// RUN(ROWS) kernel=rows dimensions=2 emit=remarks
+// RUN: %opt kernel=rows dimensions=2 emit=remarks | FileCheck %s --check-prefix=ROWS
 // ROWS-NOT: dimension 1
 // ROWS-NOT: proves faster
 kernel void rows(global int* a, int n) { a[get_global_id(1) * n + get_global_id(0)] += 1; }
 
-// RUN(COLUMNS) kernel=columns dimensions=2 emit=remarks
+// RUN: %opt kernel=columns dimensions=2 emit=remarks | FileCheck %s --check-prefix=COLUMNS
 // COLUMNS: lanes follow dimension 1
 // COLUMNS-NOT: gather
 kernel void columns(global int* a, int n) { a[get_global_id(0) * n + get_global_id(1)] += 1; }
 
-// RUN(CHASE) kernel=chase local=64 emit=remarks
+// RUN: %opt kernel=chase local=64 emit=remarks | FileCheck %s --check-prefix=CHASE
 // CHASE: or, if it proves faster:
 // Plans could round differently if they may reassociate.
-// RUN(RELAXED) kernel=chase local=64 emit=remarks options=-cl-fast-relaxed-math
+// RUN: %opt kernel=chase local=64 emit=remarks options=-cl-fast-relaxed-math | FileCheck %s --check-prefix=RELAXED
 // RELAXED-NOT: proves faster
 kernel void chase(global const int* next, global int* out) {
   int at = get_global_id(0);
@@ -19,30 +19,30 @@ kernel void chase(global const int* next, global int* out) {
   out[get_global_id(0)] = at;
 }
 
-// RUN(GRID) kernel=grid local=64 emit=remarks
+// RUN: %opt kernel=grid local=64 emit=remarks | FileCheck %s --check-prefix=GRID
 // GRID: keeping step in the loop
 kernel void grid(global float* a, int n) {
   for (int i = get_global_id(0); i < n; i += get_global_size(0)) a[i] *= 2;
 }
 
-// RUN(PACKED) kernel=packed local=64
+// RUN: %opt kernel=packed local=64 | FileCheck %s --check-prefix=PACKED
 // PACKED: define {{.*}}plan2
 // PACKED: load <8 x float>
 // PACKED-NOT: shufflevector
 // PACKED: store <8 x float>
 kernel void packed(global float4* a) { a[get_global_id(0)] *= a[get_global_id(0)]; }
 
-// RUN(DEFERRED) kernel=deferred local=64
+// RUN: %opt kernel=deferred local=64 | FileCheck %s --check-prefix=DEFERRED
 // DEFERRED: alloca [4096 x ptr]
 kernel void deferred(global const int* keys, global int* counts) { atomic_inc(counts + keys[get_global_id(0)]); }
 
-// RUN(SIGNALLED) kernel=signalled local=64
+// RUN: %opt kernel=signalled local=64 | FileCheck %s --check-prefix=SIGNALLED
 // SIGNALLED-NOT: alloca [4096 x ptr]
 kernel void signalled(global int* keys, global int* counts, global int* done) {
   atomic_inc(counts + keys[get_global_id(0)]);
   keys[get_global_id(0)] = atomic_inc(done);
 }
 
-// RUN(BYTES) kernel=bytes local=64
+// RUN: %opt kernel=bytes local=64 | FileCheck %s --check-prefix=BYTES
 // BYTES: store <32 x i8>
 kernel void bytes(global uchar* a) { a[get_global_id(0)] ^= 5; }

@@ -1,4 +1,4 @@
-// RUN(CHECK) local=64 emit=remarks
+// RUN: %opt local=64 emit=remarks | FileCheck %s
 // CHECK: kernel k:
 // CHECK: width {{[0-9]+}}: {{[0-9]}} x 8 lanes
 kernel void k(global int* a, global int* out, local int* tile) {

@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=split-vectors
+; RUN: %opt pass=split-vectors | FileCheck %s
 
 ; CHECK-LABEL: @components(
 ; CHECK-COUNT-2: fneg float

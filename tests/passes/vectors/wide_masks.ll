@@ -1,4 +1,4 @@
-; RUN(CHECK) pass=carry-masks-wide
+; RUN: %opt pass=carry-masks-wide | FileCheck %s
 
 ; CHECK: [[WIDE:%.+]] = sext <8 x i1> %mask to <8 x i32>
 ; CHECK: select <8 x i1> %mask, <8 x i32> %a, <8 x i32> %b

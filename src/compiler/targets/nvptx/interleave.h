@@ -1,7 +1,7 @@
 #pragma once
 #include <llvm/IR/Function.h>
 
-#include "compiler/passes/optimiser.h"
+#include "compiler/base/optimiser.h"
 
 namespace heddle::compiler::nvptx {
 

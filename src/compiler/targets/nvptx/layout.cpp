@@ -7,8 +7,8 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/analysis/steps.h"
 #include "compiler/passes/memory_objects.h"
-#include "compiler/vectorize/steps.h"
 #include "protocol/gpu_abi.h"
 
 namespace heddle::compiler::nvptx {

@@ -1,5 +1,5 @@
 #pragma once
-#include "compiler/passes/prepare.h"
+#include "compiler/prepare/prepare.h"
 
 namespace heddle::compiler::nvptx {
 

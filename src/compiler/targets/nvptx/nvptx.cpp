@@ -1,13 +1,14 @@
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 
-#include "compiler/frontend/kernel_info.h"
+#include "compiler/analysis/kernel_info.h"
 #include "compiler/passes/magnitudes.h"
-#include "compiler/passes/prepare.h"
-#include "compiler/targets/machine.h"
+#include "compiler/prepare/prepare.h"
+#include "compiler/targets/back_end.h"
 #include "compiler/targets/nvptx/assembler_faults.h"
 #include "compiler/targets/nvptx/atomics.h"
 #include "compiler/targets/nvptx/interleave.h"
@@ -43,7 +44,7 @@ constexpr uint64_t kFewThreads = 1 << 17;
 
 constexpr StringLiteral kTidy = "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
-Expected<std::unique_ptr<TargetMachine>> make_machine(StringRef name, bool large_parameters) {
+Expected<Target> ptx_target(StringRef name, uint64_t parameter_bytes) {
   unsigned capability = 0;
   if (name.drop_front(3).getAsInteger(10, capability) || capability < protocol::kGpuLeastCapability)
     return failure("unknown target '" + name + "': a GPU target is sm_70 or later");
@@ -56,13 +57,27 @@ Expected<std::unique_ptr<TargetMachine>> make_machine(StringRef name, bool large
   LLVMInitializeNVPTXAsmPrinter();
   const Triple triple("nvptx64-nvidia-cuda");
   std::string problem;
-  const Target* target = TargetRegistry::lookupTarget(triple, problem);
-  if (!target) return failure(problem);
+  const llvm::Target* back_end = TargetRegistry::lookupTarget(triple, problem);
+  if (!back_end) return failure(problem);
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;  // Contraction is already decided.
-  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
-      triple, "sm_" + std::to_string(chosen.capability),
-      "+ptx" + std::to_string(large_parameters ? kLargeParametersVersion : chosen.ptx_version), options, std::nullopt));
+  const unsigned version = parameter_bytes > kUsualParameterBytes ? kLargeParametersVersion : chosen.ptx_version;
+  return Target{
+      .machine = std::unique_ptr<TargetMachine>(back_end->createTargetMachine(
+          triple, "sm_" + std::to_string(chosen.capability), "+ptx" + std::to_string(version), options, std::nullopt)),
+      .address_spaces = kAddressSpaces,
+      .sub_group_size = protocol::kWarpSize,
+      .most_sub_groups = protocol::kGpuMaxThreads / protocol::kWarpSize,
+      .has_device_scope = true,
+      .has_half_arithmetic = true,
+      .has_min_max_number = true,
+      .has_wide_multiply = true,
+      .approximations = Approximations{.divide = Intrinsic::nvvm_div_full,
+                                       .native_divide = Intrinsic::nvvm_div_approx_ftz_f,
+                                       .square_root = Intrinsic::nvvm_sqrt_approx_f,
+                                       .reciprocal_square_root = Intrinsic::nvvm_rsqrt_approx_f},
+      .own_math = builtins::Part::Gpu,
+      .image_routines = builtins::Part::GpuImage};
 }
 
 /// Too few to fill a large card. A launch class states the size of any range that is not small.
@@ -71,19 +86,40 @@ bool has_few_threads(const protocol::LaunchClass& launch) {
 }
 
 /// The function for one thread, with several work-items in it if that is allowed and pays.
-Function* make_thread(const PreparedKernel& kernel, Optimiser& optimiser, Layout& layout, uint64_t& local_bytes) {
-  const bool optimise = kernel.options.optimise;
-  if (optimise) {
-    unroll_loops(*kernel.function, has_few_threads(kernel.launch), optimiser);
-    if (fold_tests_for_huge_values(*kernel.function)) optimiser.run(*kernel.function, "simplifycfg,adce");
-    keep_arrays_in_registers(*kernel.function, optimiser);
+Function* make_thread(const PreparedKernel& kernel, Pipeline& pipeline, Layout& layout, uint64_t& local_bytes) {
+  Function& function = *kernel.function;
+  Optimiser& optimiser = pipeline.optimiser;
+  if (kernel.options.optimise) {
+    pipeline.optimise("unroll-loops", [&] { unroll_loops(function, has_few_threads(kernel.launch), optimiser); });
+    pipeline.optimise("fold-huge-tests", [&] {
+      if (fold_tests_for_huge_values(function, pipeline.target)) optimiser.run(function, "simplifycfg,adce");
+    });
+    pipeline.optimise("register-arrays", [&] { keep_arrays_in_registers(function, optimiser); });
   }
   for (layout = choose_layout(kernel, kernel.launch.width);; layout = choose_layout(kernel, layout.width / 2)) {
-    Function* item = make_item_function(kernel, layout, local_bytes);
-    if (optimise) optimiser.run(*item, kTidy);
-    if (layout.width == 1 || interleave(*item, *item->getArg(kCopyParameter), layout.width, optimiser)) return item;
+    Function* item = nullptr;
+    pipeline.run("item-function", [&] { item = make_item_function(kernel, layout, local_bytes); });
+    if (kernel.options.optimise) pipeline.optimise("tidy-item", *item, kTidy);
+    bool done = layout.width == 1;
+    if (!done)
+      pipeline.run("interleave",
+                   [&] { done = interleave(*item, *item->getArg(kCopyParameter), layout.width, optimiser); });
+    if (done) return item;
     item->eraseFromParent();
   }
+}
+
+void optimise_entry(Function& entry, const Layout& layout, Pipeline& pipeline) {
+  if (layout.width > 1)
+    pipeline.optimise("share-clamps", [&] {
+      pipeline.optimiser.run(entry, "instsimplify");
+      share_clamps(entry);
+    });
+  pipeline.optimise("tidy-entry", entry, kTidy);
+  pipeline.optimise("infer-spaces", entry,
+                    "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");
+  pipeline.optimise("skip-subnormal-scaling", [&] { skip_subnormal_scaling(entry); });
+  pipeline.optimise("convert-by-sums", [&] { convert_narrow_integers_by_sums(entry); });
 }
 
 std::string explain(const PreparedKernel& kernel, const Layout& layout, uint64_t local_bytes) {
@@ -94,18 +130,16 @@ std::string explain(const PreparedKernel& kernel, const Layout& layout, uint64_t
 
 }  // namespace
 
-Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protocol::Request& request, std::string& log) {
+Expected<protocol::KernelCode> generate_ptx(Function& source, const protocol::Request& request,
+                                            const StageControls& controls, std::string& log) {
   Module& module = *source.getParent();
   StripDebugInfo(module);
-  auto machine = make_machine(request.target, describe_kernel(source).argument_bytes > kUsualParameterBytes);
-  if (!machine) return machine.takeError();
-  Optimiser optimiser(machine->get());
-  if (!CodeOptions::of(module).correctly_rounded_divide_sqrt) relax_divisions(module);
-  const TargetTraits traits{.machine = machine->get(),
-                            .family = BuiltinOptions::Machine::Nvptx,
-                            .address_spaces = kAddressSpaces,
-                            .sub_group_size = protocol::kWarpSize};
-  auto kernel = prepare_kernel(source, request.launch_class, traits, optimiser);
+  auto target = ptx_target(request.target, describe_kernel(source).argument_bytes);
+  if (!target) return target.takeError();
+  Pipeline pipeline(*target, module, controls, log);
+  if (!CodeOptions::of(module).correctly_rounded_divide_sqrt)
+    pipeline.optimise("relax-divisions", [&] { relax_divisions(module); });
+  auto kernel = prepare_kernel(source, request.launch_class, pipeline);
   if (!kernel) return kernel.takeError();
   if (Error error = check_runs_on_gpu(*kernel)) return error;
 
@@ -114,33 +148,25 @@ Expected<protocol::KernelCode> generate_gpu_code(Function& source, const protoco
 
   protocol::KernelCode code;
   Layout layout;
-  Function& thread = *make_thread(*kernel, optimiser, layout, code.fixed_bytes);
-  Function& entry = make_entry(*kernel, thread, layout);
+  Function& thread = *make_thread(*kernel, pipeline, layout, code.fixed_bytes);
+  Function* entry = nullptr;
+  pipeline.run("entry-point", [&] {
+    entry = &make_entry(*kernel, thread, layout);
+    keep_only_reachable(entry);
+  });
   code.width = layout.width;
-  keep_only_reachable(&entry);
-  for (Function& function : module) lower_atomics(function);
+  pipeline.run("lower-atomics", [&] {
+    for (Function& function : module) lower_atomics(function);
+  });
   // So that the PTX of several kernels can be joined.
   for (GlobalObject& global : module.global_objects())
-    if (global.hasLocalLinkage()) global.setName(entry.getName() + "." + global.getName().str());
-  if (kernel->options.optimise) {
-    if (code.width > 1) {
-      optimiser.run(entry, "instsimplify");
-      share_clamps(entry);
-    }
-    optimiser.run(entry, kTidy);
-    optimiser.run(entry,
-                  "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");
-    skip_subnormal_scaling(entry);
-    convert_narrow_integers_by_sums(entry);
-  }
-  if (Error error = verify(module, "lowering for the GPU")) return error;
+    if (global.hasLocalLinkage()) global.setName(entry->getName() + "." + global.getName().str());
+  if (kernel->options.optimise) optimise_entry(*entry, layout, pipeline);
   if (request.explain) log += explain(*kernel, layout, code.fixed_bytes);
-  if (request.output == protocol::Output::LlvmText) {
-    raw_string_ostream(code.image) << module;
-    return code;
-  }
-  if (Error error = emit(module, **machine, CodeGenFileType::AssemblyFile).moveInto(code.image)) return error;
-  code.image = avoid_assembler_faults(code.image);
+  const bool as_llvm = request.output == protocol::Output::LlvmText;
+  auto text = as_llvm ? llvm_text(module) : run_back_end(module, CodeGenFileType::AssemblyFile, pipeline);
+  if (!text) return text.takeError();
+  code.image = as_llvm ? *text : avoid_assembler_faults(*text);
   return code;
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "compiler/passes/optimiser.h"
+#include "compiler/base/optimiser.h"
 
 namespace heddle::compiler::nvptx {
 

@@ -7,8 +7,8 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "compiler/primitives.h"
-#include "compiler/vectorize/steps.h"
+#include "compiler/analysis/steps.h"
+#include "compiler/base/primitives.h"
 
 namespace heddle::compiler::nvptx {
 using namespace llvm;

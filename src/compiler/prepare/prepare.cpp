@@ -1,0 +1,135 @@
+#include "compiler/prepare/prepare.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "compiler/analysis/kernel_info.h"
+#include "compiler/check/check.h"
+#include "compiler/library/link_builtins.h"
+#include "compiler/passes/counters.h"
+#include "compiler/passes/debug_info.h"
+#include "compiler/passes/inline.h"
+#include "compiler/passes/legalise.h"
+#include "compiler/passes/memory_objects.h"
+#include "compiler/passes/retype.h"
+#include "compiler/passes/specialise.h"
+#include "compiler/passes/unroll.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+// The kernel may be called `memcpy`, or anything else that the back end gives a meaning.
+constexpr StringLiteral kKernelName = "heddle.kernel";
+
+void retarget(Module& module, const Target& target) {
+  for (GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() == kLocal) variable.setSection(kLocalSection);
+    // Layouts differ in the alignment that they prefer, so pin what the program saw.
+    if (!variable.getAlign()) variable.setAlignment(module.getDataLayout().getPreferredAlign(&variable));
+  }
+  renumber_address_spaces(module, target.address_spaces);
+  flatten_debug_info(module);
+  module.setTargetTriple(target.machine->getTargetTriple());
+  module.setDataLayout(target.machine->createDataLayout());
+  for (GlobalObject& global : module.global_objects()) {
+    if (global.isDeclaration()) continue;
+    global.setComdat(nullptr);
+    if (global.getName() == kKernelName) continue;
+    global.setLinkage(GlobalValue::InternalLinkage);
+    global.setName("heddle." + global.getName().str());
+  }
+  for (Function& function : module) {
+    function.setCallingConv(CallingConv::C);
+    if (function.isDeclaration()) continue;
+    for (const StringRef name : {"target-cpu", "target-features", "frame-pointer"}) function.removeFnAttr(name);
+    function.removeFnAttr(Attribute::OptimizeNone);
+    for (Instruction& instruction : instructions(function))
+      if (auto* call = dyn_cast<CallBase>(&instruction)) call->setCallingConv(CallingConv::C);
+  }
+  annotate_primitives(module);
+}
+
+void simplify(Function& function, Pipeline& pipeline) {
+  constexpr int kDeepestUnrolledNest = 3;
+  pipeline.optimise("narrow-counters", [&] { narrow_counters(function); });
+  pipeline.optimise("simplify", function,
+                    "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+                    "loop-mssa(loop-rotate,licm),instsimplify");
+  pipeline.optimise("unroll-small-loops", [&] {
+    // Unrolling an outer loop can give an inner one a constant length.
+    for (int round = 0; round < kDeepestUnrolledNest && unroll_small_loops(function, pipeline.optimiser); ++round)
+      pipeline.optimiser.run(function,
+                             "simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                             "sroa<modify-cfg>,simplifycfg");
+  });
+}
+
+/// Leaves a module for the target in which only primitives are undefined.
+Error make_self_contained(Module& module, const CodeOptions& options, Pipeline& pipeline) {
+  // Before linking: the library's own code needs none of this.
+  pipeline.run("legalise", [&] {
+    for (Function& function : module) {
+      guard_division(function);
+      drop_unsafe_assumptions(function);
+      function.removeFnAttr(Attribute::NoInline);
+    }
+  });
+  Error error = Error::success();
+  pipeline.run("link-builtins",
+               [&] { error = joinErrors(std::move(error), link_builtins(module, {pipeline.target, options})); });
+  if (error) return error;
+  pipeline.run("fix-contraction", [&] {
+    for (Function& function : module) fix_contraction(function, pipeline.target);
+  });
+  pipeline.run("retarget", [&] { retarget(module, pipeline.target); });
+  return Error::success();
+}
+
+void apply_launch_class(const PreparedKernel& kernel, Pipeline& pipeline) {
+  pipeline.run("specialise-work-items",
+               [&] { specialise_work_items(*kernel.function, kernel.launch, kernel.sub_group_size); });
+  pipeline.optimise("tag-memory-objects", [&] { tag_memory_objects(*kernel.function, kernel.info, kernel.launch); });
+}
+
+}  // namespace
+
+Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::LaunchClass& launch, Pipeline& pipeline) {
+  Module& module = *kernel.getParent();
+  Optimiser& optimiser = pipeline.optimiser;
+  PreparedKernel result{nullptr, describe_kernel(kernel), launch, CodeOptions::of(module)};
+  result.launch.checked &= pipeline.target.can_check;
+  result.sub_group_size = result.info.required_sub_group_size;
+  if (result.sub_group_size == 0) result.sub_group_size = pipeline.target.sub_group_size;
+  kernel.setName(kKernelName);
+
+  if (result.launch.checked) pipeline.run("check-program-code", [&] { check_program_code(module, result.checks); });
+  if (Error error = make_self_contained(module, result.options, pipeline)) return error;
+
+  Function& function = *(result.function = module.getFunction(kKernelName));
+  pipeline.run("specialise-arguments", [&] { specialise_arguments(function, result.info, launch); });
+  pipeline.run("inline", [&] {
+    inline_callees(function, result.launch, result.options, optimiser);
+    keep_only_reachable(&function);
+  });
+  if (result.launch.checked)
+    pipeline.run("check-kernel", [&] {
+      optimiser.run(function, "mem2reg,unreachableblockelim");
+      check_kernel(function, result.info, launch, result.checks);
+    });
+  pipeline.run("promote", [&] {
+    optimiser.run(function, result.options.optimise ? "sroa<modify-cfg>,early-cse,simplifycfg"
+                                                    : "mem2reg,instsimplify,simplifycfg");
+  });
+  pipeline.run("restate-merged-groups", [&] { restate_merged_groups(function, launch); });
+  apply_launch_class(result, pipeline);
+  if (!result.options.optimise) return result;
+
+  for (Function& each : module)
+    if (!each.isDeclaration()) simplify(each, pipeline);
+  // Unrolling can make a dimension constant, and promotion can reveal where a pointer came from.
+  apply_launch_class(result, pipeline);
+  return result;
+}
+
+}  // namespace heddle::compiler

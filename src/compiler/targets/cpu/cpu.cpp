@@ -1,0 +1,54 @@
+#include "compiler/targets/cpu/cpu.h"
+
+#include "compiler/targets/back_end.h"
+#include "compiler/targets/cpu/machine.h"
+#include "compiler/targets/cpu/shared_object.h"
+#include "compiler/vectorize/vectorize.h"
+#include "protocol/launch_abi.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+/// Profilers and debuggers name code by its symbol, so the entry point is only a weak alias.
+void name_after_kernel(Function& entry, StringRef kernel, size_t plan) {
+  entry.setName("kernel." + kernel + (plan > 0 ? ".plan" + Twine(plan + 1) : Twine()));
+  entry.setUWTableKind(UWTableKind::Default);
+  GlobalAlias::create(GlobalValue::WeakAnyLinkage, protocol::kPlanEntryPoints[plan], &entry);
+}
+
+Expected<std::string> emit(Module& module, protocol::Output form, Pipeline& pipeline) {
+  if (form == protocol::Output::LlvmText) return llvm_text(module);
+  if (form == protocol::Output::Assembly) return run_back_end(module, CodeGenFileType::AssemblyFile, pipeline);
+  auto object = run_back_end(module, CodeGenFileType::ObjectFile, pipeline);
+  return object ? link_shared_object(*object) : object.takeError();
+}
+
+}  // namespace
+
+Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protocol::Request& request,
+                                                 const StageControls& controls, std::string& log) {
+  Module& module = *kernel.getParent();
+  auto target = cpu_target(request.target);
+  if (!target) return target.takeError();
+  Pipeline pipeline(*target, module, controls, log);
+  auto prepared = prepare_kernel(kernel, request.launch_class, pipeline);
+  if (!prepared) return prepared.takeError();
+
+  protocol::KernelCode code;
+  code.checks = prepared->checks;
+  auto entries = vectorize_kernel(*prepared, pipeline, code);
+  if (!entries) return entries.takeError();
+  if (request.explain) log += "kernel " + request.kernel + ":\n" + pipeline.remarks.text();
+  keep_only_reachable(SmallVector<GlobalValue*>(entries->begin(), entries->end()));
+  for (const auto [plan, entry] : enumerate(*entries)) name_after_kernel(*entry, request.kernel, plan);
+  // Relaxed math still bounds a division by 2.5 ULP, and an estimate that is refined only once reaches 3.
+  const char* estimates = target->has_slow_divider ? "!divf,vec-divf:2" : "!divf,!vec-divf";
+  for (Function& function : module)
+    if (!function.isDeclaration()) function.addFnAttr("reciprocal-estimates", estimates);
+  if (!prepared->options.optimise) target->machine->setOptLevel(CodeGenOptLevel::None);
+  if (Error error = emit(module, request.output, pipeline).moveInto(code.image)) return error;
+  return code;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,55 @@
+#include "compiler/vectorize/analysis/transposition.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+
+#include <cmath>
+
+#include "compiler/analysis/steps.h"
+#include "compiler/vectorize/analysis/cost_table.h"
+
+namespace heddle::compiler {
+using namespace llvm;
+namespace {
+
+/// Infinite if no access depends on the dimension, which the launch may then not have.
+double cost_along(unsigned dimension, Function& kernel, const LoopInfo& loops) {
+  Steps steps(dimension);
+  double total = 0;
+  bool moves = false;
+  for (Instruction& access : instructions(kernel)) {
+    Value* pointer = getLoadStorePointerOperand(&access);
+    if (!pointer) continue;
+    const double step = steps.of(pointer);
+    // In loads of one vector: a broadcast, a shuffle of a few, one for each cache line, or a gather.
+    const double loads = step == 0 ? 0.25 : step <= 16 ? 1 : step <= 64 ? 4 : cost::kGather.cycles;
+    moves |= step != 0;
+    total += loads * std::pow(cost::kLoopTrips, loops.getLoopDepth(access.getParent()));
+  }
+  return moves ? total : INFINITY;
+}
+
+}  // namespace
+
+bool is_better_transposed(const PreparedKernel& kernel) {
+  const protocol::LaunchClass& launch = kernel.launch;
+  const uint64_t height = launch.local_size[1] ? launch.local_size[1] : launch.global_size[1];
+  // Sub-groups, checked mode's reports and the host's services all know which dimension is first.
+  if (launch.dimensions == 1 || (height != 0 && height < protocol::kFewestLanes) || kernel.info.uses_sub_groups ||
+      launch.checked || kernel.info.enqueues_kernels || kernel.info.uses_printf)
+    return false;
+  const DominatorTree dominators(*kernel.function);
+  const LoopInfo loops(dominators);
+  const double first = cost_along(0, *kernel.function, loops);
+  return std::isfinite(first) && 2 * cost_along(1, *kernel.function, loops) < first;
+}
+
+protocol::LaunchClass transposed(protocol::LaunchClass launch) {
+  std::swap(launch.local_size[0], launch.local_size[1]);
+  std::swap(launch.global_size[0], launch.global_size[1]);
+  launch.row_multiple = launch.local_size[0] ? launch.local_size[0] & -launch.local_size[0] : 1;
+  return launch;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,14 @@
+#pragma once
+#include <string_view>
+
+#include "devices/cpu/features.h"
+#include "devices/cuda/features.h"
+
+namespace heddle {
+
+/// For compiling with no device at hand: what the devices offer that run code for a Request::target.
+inline protocol::Features features_of_target(std::string_view target) {
+  return protocol::is_ptx_target(target) ? cuda::features() : cpu::features();
+}
+
+}  // namespace heddle

@@ -1,0 +1,42 @@
+#pragma once
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/base/opencl.h"
+
+/// Records what a program does, for HEDDLE_TRACE. Call the recording functions only if diagnostics.trace is set.
+/// Times are from now().
+namespace heddle::trace {
+
+/// False if `path` is empty or cannot be written.
+bool start(std::string_view path);
+
+/// Writes the Chrome trace and prints the summary.
+void finish();
+
+/// `name` must be a literal.
+void api_call(const char* name, uint64_t begin, cl_int status);
+
+void compilation(std::string_view name, uint64_t begin, bool cached);
+
+/// Returns the number by which commands name the new queue.
+uint32_t add_queue(std::string_view device);
+
+struct CommandRecord {
+  uint64_t id = 0;
+  uint32_t queue = 0;
+  cl_command_type type = 0;
+  cl_int status = CL_COMPLETE;
+  uint64_t queued = 0;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t bytes = 0;
+};
+void command(const CommandRecord& record, std::string_view kernel);
+
+/// Command `after` waited for command `before`, through its wait list.
+void dependency(uint64_t before, uint64_t after);
+
+}  // namespace heddle::trace

@@ -1,0 +1,40 @@
+#pragma once
+#include <functional>
+#include <string_view>
+
+#include "runtime/base/object.h"
+
+namespace heddle {
+
+class Command;
+class Stream;
+
+/// What a command does. It holds everything that it uses and does not change, so a command buffer can run it again.
+class Operation : public Counted {
+ public:
+  /// Throws Error.
+  virtual void run(Stream& stream, Command& command) const = 0;
+  /// Whether run() does nothing but give the stream work in which the host has no part.
+  virtual bool is_streamed() const { return false; }
+  /// Whether it is likely to be over before a sleeping thread could wake.
+  virtual bool is_tiny() const { return false; }
+
+  /// Whether it is tiny for certain, so that the call which enqueues it may as well run it.
+  virtual bool is_instant() const { return false; }
+
+  /// For the trace and for messages.
+  virtual std::string_view kernel_name() const { return {}; }
+  virtual uint64_t bytes_moved() const { return 0; }
+};
+
+/// Runs a function on the host.
+class HostOperation final : public Operation {
+ public:
+  explicit HostOperation(std::function<void()> function) : function_(std::move(function)) {}
+  void run(Stream& /*stream*/, Command& /*command*/) const override { function_(); }
+
+ private:
+  const std::function<void()> function_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,65 @@
+#pragma once
+#include <unordered_map>
+
+#include "protocol/binary.h"
+#include "runtime/memory/memory.h"
+#include "runtime/specialise/steady_values.h"
+#include "runtime/specialise/variants.h"
+#include "support/hash.h"
+
+namespace heddle {
+
+/// A program as built for one device: its module, the machine code made so far, and its program-scope storage.
+class Executable final : public Counted {
+ public:
+  Executable(Context& context, Device& device, protocol::ProgramBinary binary);
+
+  Context& context() const { return *context_; }
+  Device& device() const { return *device_; }
+  const protocol::ProgramBinary& binary() const { return binary_; }
+  const protocol::Module& module() const { return binary_.module; }
+  /// NULL if there is none. Internal kernels are found too.
+  const protocol::KernelInfo* find_kernel(std::string_view name) const;
+
+  /// Without the internal ones.
+  std::vector<std::string> kernel_names() const;
+
+  /// Whether the binary brings machine code that runs on the device.
+  bool has_machine_code() const { return !binary_.code.empty() && device_->runs_target(binary_.target); }
+
+  /// These compile and load on first use, and throw Error. `kernel` is one of module().kernels.
+  const LoadedKernel& variant(const protocol::KernelInfo& kernel, const protocol::LaunchClass& facts);
+  /// NULL if it is not there yet, and then it is compiled in the background.
+  const LoadedKernel* variant_if_ready(const protocol::KernelInfo& kernel, const protocol::LaunchClass& facts);
+  const LoadedKernel& general_variant(const protocol::KernelInfo& kernel);
+  /// CL_KERNEL_WORK_GROUP_SIZE
+  uint64_t max_group_size(const protocol::KernelInfo& kernel);
+
+  SteadyValues& steady_values(const protocol::KernelInfo& kernel) { return state_of(kernel).steady_values; }
+
+  /// The program-scope storage, or NULL. The first call runs the initialiser.
+  Memory* globals();
+
+ private:
+  struct KernelState {
+    VariantTable variants;
+    SteadyValues steady_values{SteadyValues::kFromFirstLaunch};
+    std::atomic<uint64_t> max_group_size{0};
+  };
+
+  KernelState& state_of(const protocol::KernelInfo& kernel) { return states_[&kernel - module().kernels.data()]; }
+  VariantTable::Loader loader_of(const protocol::KernelInfo& kernel);
+
+  const Ref<Context> context_;
+  const Ref<Device> device_;
+  const protocol::ProgramBinary binary_;
+  const Hash ir_hash_;
+  std::vector<KernelState> states_;
+  std::unordered_map<std::string_view, const protocol::KernelInfo*> by_name_;
+
+  std::mutex globals_mutex_;
+  std::atomic<bool> has_globals_{false};
+  Ref<Memory> globals_;
+};
+
+}  // namespace heddle
