@@ -204,7 +204,8 @@ cl_int CL_API_CALL record_launch(cl_command_buffer_khr buffer, cl_command_queue 
                                  cl_sync_point_khr* point, cl_mutable_command_khr* handle) {
   return api_record("clCommandNDRangeKernelKHR", {buffer, queue, properties, num_waits, waits, point, handle},
                     [&](Call& call, CommandBuffer& owner) {
-                      return launch_kernel(call, owner.queue(), kernel, {work_dim, offset, global, local});
+                      return launch_kernel(call, owner.queue(), kernel, {work_dim, offset, global, local},
+                                           Purpose::Record);
                     });
 }
 

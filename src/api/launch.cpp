@@ -2,7 +2,9 @@
 
 #include "api/memory.h"
 #include "api/operations.h"
+#include "runtime/base/diagnostics.h"
 #include "runtime/programs/kernel.h"
+#include "runtime/programs/verify.h"
 
 using namespace heddle;
 using namespace heddle::api;
@@ -61,15 +63,19 @@ void set_local_size(Range& range, const size_t* given, const Kernel::Instance& i
 
 }  // namespace
 
-Ref<const Operation> api::launch_kernel(Call& call, Queue& queue, cl_kernel handle, const RangeParameters& given) {
+Ref<const Operation> api::launch_kernel(Call& call, Queue& queue, cl_kernel handle, const RangeParameters& given,
+                                        Purpose purpose) {
   const auto& kernel = call.unwrap_in_context<Kernel>(handle);
   const Kernel::Instance& instance = instance_for(kernel, queue);
   Range range = global_range(given);
   if (range.items() > 0) set_local_size(range, given.local, instance, queue.device());
   Ref<KernelLaunch> launch = kernel.capture(instance, queue.device(), range);
   if (range.items() == 0) return nullptr;
-  launch->prepare(queue.device());
-  return launch;
+  if (purpose == Purpose::Record || diagnostics.verify)
+    launch->prepare(queue.device());
+  else
+    launch->prepare_without_waiting(queue.device());
+  return diagnostics.verify ? with_verification(launch, range) : Ref<const Operation>(std::move(launch));
 }
 
 cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint work_dim,

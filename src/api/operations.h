@@ -39,7 +39,9 @@ Ref<const Operation> fill_image(Call& call, cl_mem image, const void* colour, co
 Ref<const Operation> copy_shared(void* target, const void* source, size_t size);
 Ref<const Operation> fill_shared(void* target, const void* pattern, size_t pattern_size, size_t size);
 
-Ref<const Operation> launch_kernel(Call& call, Queue& queue, cl_kernel kernel, const RangeParameters& range);
+enum class Purpose : uint8_t { Enqueue, Record };
+Ref<const Operation> launch_kernel(Call& call, Queue& queue, cl_kernel kernel, const RangeParameters& range,
+                                   Purpose purpose = Purpose::Enqueue);
 
 void check_pattern(const void* pattern, size_t pattern_size, size_t offset, size_t size);
 

@@ -68,6 +68,7 @@ Enqueue::Enqueue(Call& call, const EnqueueParameters& parameters)
 }
 
 void Enqueue::submit(cl_command_type type, Ref<const Operation> operation, bool blocking) {
+  if (Event* prerequisite = operation ? operation->prerequisite() : nullptr) wait_list_.push_back(prerequisite);
   const Ref<Command> command =
       queue.enqueue(type, std::move(operation), {wait_list_.data(), wait_list_.size()}, blocking, event_ != nullptr);
   if (blocking) {

@@ -5,6 +5,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/FileSystem.h>
 
+#include "compiler/analysis/kernel_info.h"
 #include "compiler/base/module_io.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/executable.h"
@@ -50,6 +51,7 @@ class Job {
       return failure("heddle-compiler and the driver are from different releases");
     if (request_.action == Action::Inspect) return inspect_spirv(request_.input).moveInto(response_.spec_constants);
     if (request_.action == Action::Generate) return generate();
+    if (request_.action == Action::Describe) return describe();
 
     const bool linking = request_.action == Action::Link;
     auto options = parse_options(request_.options, linking ? OptionSet::Link : OptionSet::Compile);
@@ -93,6 +95,15 @@ class Job {
         return nullptr;
     }
     return whole;
+  }
+
+  Error describe() {
+    auto module = link();
+    if (!module) return module.takeError();
+    if (!*module) return failure("the request has no program");
+    for (Function& function : **module)
+      if (is_kernel(function)) response_.module.kernels.push_back(describe_kernel(function));
+    return Error::success();
   }
 
   Error generate() {

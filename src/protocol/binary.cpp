@@ -1,6 +1,7 @@
 #include "protocol/binary.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "protocol/codec.h"
@@ -38,7 +39,8 @@ bool is_consistent(const KernelInfo& kernel) {
 
 bool is_consistent(const ProgramBinary& binary) {
   const Module& module = binary.module;
-  return module.kind <= ModuleKind::Executable &&
+  return module.kind <= ModuleKind::Executable && std::has_single_bit(module.global_alignment) &&
+         module.global_alignment <= UINT32_MAX &&
          (binary.code.empty() || binary.code.size() == module.kernels.size()) &&
          std::ranges::all_of(module.kernels, [](const KernelInfo& kernel) { return is_consistent(kernel); });
 }

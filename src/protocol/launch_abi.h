@@ -27,8 +27,9 @@ struct Launch;
 enum class HostService : uint32_t {
   DeviceEnqueue,
   CheckReport,
-  GiveWay,  ///< From a fiber: lets the group's others run.
-  Barrier,  ///< From a fiber: returns once the others are at a barrier too, or have ended.
+  GiveWay,   ///< From a fiber: lets the group's others run.
+  Barrier,   ///< From a fiber: returns once the others are at a barrier too, or have ended.
+  Exchange,  ///< From the reference: see reference_abi.h.
 };
 using HostCall = int64_t (*)(const Launch* launch, HostService service, void* request);
 
@@ -42,9 +43,16 @@ struct Launch {
   void* globals;        ///< Program-scope storage.
   void* printf_buffer;  ///< A PrintfHeader, if the kernel prints.
   HostCall host_call;
-  void* host_state;      ///< For host_call's use.
-  void* check_state;     ///< In checked mode.
-  uint64_t local_bytes;  ///< The size of the block that holds the local arguments.
+  void* host_state;       ///< For host_call's use.
+  void* check_state;      ///< In checked mode.
+  uint64_t local_bytes;   ///< The size of the block that holds the local arguments.
+  struct Claims* claims;  ///< If the code tests its claims.
+};
+
+/// Followed by the first and the end address of each alias set, from number 0 on.
+struct Claims {
+  const char* first_false;  ///< The text of a claim that did not hold, or NULL.
+  const char* spare;        ///< Takes the texts of those that did.
 };
 
 /// Runs groups [first, end), numbered with dimension 0 fastest. `local` holds the local arguments and `scratch` has

@@ -9,6 +9,9 @@
 
 namespace heddle::protocol {
 
+/// Offsets within such an object, and their differences, fit 32 bits with room to spare.
+inline constexpr int64_t kSmallObjectBytes = int64_t{1} << 30;
+
 struct FixedArgument {
   uint32_t index = 0;
   uint64_t value = 0;  ///< An integer's or a sampler's bits, or ImageDescriptor::format.
@@ -39,11 +42,14 @@ struct LaunchClass {
   std::array<uint32_t, 3> merged_size{};
   bool aligned_buffers = false;  ///< Every buffer argument is a multiple of 16.
 
+  bool unwatched = false;  ///< The host cannot look at any argument while the kernel runs.
+  bool reference = false;  ///< Asks for code that rests on no analysis, and on none of these facts but merged_size.
+
   bool operator==(const LaunchClass&) const = default;
   template <class Archive>
   void fields(Archive& archive) {
     archive(local_size, global_size, row_multiple, dimensions, zero_offset, small_ids, streaming, alias_sets, fixed,
-            width, checked, small_buffers, merged_size, aligned_buffers);
+            width, checked, small_buffers, merged_size, aligned_buffers, unwatched, reference);
   }
 };
 
@@ -62,6 +68,10 @@ struct KernelCode {
   /// If not 0, each so many work-items of a group run as a fiber. A call of the entry point then runs only the fiber
   /// numbered `end` of the group `first`.
   uint32_t fiber_items = 0;
+  uint32_t reference_lanes = 0;       ///< If not 0, this is the reference, with sub-groups of this size.
+  uint64_t stack_bytes = UINT64_MAX;  ///< At most, with its callees.
+  bool tests_claims = false;
+  std::vector<uint16_t> unwritten_sets;  ///< If it does: the alias sets that it takes to stay as they are.
 
   /// The scratch memory that one worker needs for groups of `items` work-items. It holds the kernel's own `local`
   /// variables and its private arrays.
@@ -70,7 +80,8 @@ struct KernelCode {
   }
   template <class Archive>
   void fields(Archive& archive) {
-    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans, fiber_items);
+    archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans, fiber_items,
+            reference_lanes, stack_bytes, tests_claims, unwritten_sets);
   }
 };
 

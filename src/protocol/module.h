@@ -56,12 +56,14 @@ struct KernelInfo {
   bool has_argument_names = true;  ///< False for SPIR-V that does not carry them.
   bool internal = false;           ///< Made by the compiler (a block, an initialiser): the API does not list it.
   bool cooperates = true;          ///< False if the work-items of a group share nothing but their ids.
+  bool uses_atomics = true;
+  bool follows_pointers = true;  ///< False if it reaches global memory only through its arguments.
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(name, arguments, argument_bytes, attributes, required_local_size, required_sub_group_size, local_bytes,
             private_bytes, observes_groups, uses_sub_groups, uses_printf, enqueues_kernels, needs_uniform_groups,
-            has_argument_names, internal, cooperates);
+            has_argument_names, internal, cooperates, uses_atomics, follows_pointers);
   }
 };
 
@@ -72,13 +74,14 @@ inline constexpr const char* kInitialiserKernel = "__heddle_initialise";
 
 struct Module {
   ModuleKind kind = ModuleKind::Object;
-  std::string ir;                   ///< Heddle IR, as LLVM bitcode. Build options that matter later are in it.
-  std::vector<KernelInfo> kernels;  ///< Only for an executable.
-  uint64_t global_bytes = 0;        ///< Program-scope storage. If not zero, `kernels` has kInitialiserKernel.
+  std::string ir;                    ///< Heddle IR, as LLVM bitcode. Build options that matter later are in it.
+  std::vector<KernelInfo> kernels;   ///< Only for an executable.
+  uint64_t global_bytes = 0;         ///< Program-scope storage. If not zero, `kernels` has kInitialiserKernel.
+  uint64_t global_alignment = 4096;  ///< Of that storage. The default is for binaries that did not record it.
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(kind, ir, kernels, global_bytes);
+    archive(kind, ir, kernels, global_bytes, global_alignment);
   }
 };
 

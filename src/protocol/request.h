@@ -10,7 +10,7 @@
 
 /// The compiler is a function from a Request to a Response. `heddle-compiler --serve` reads requests from a stream
 /// socket on descriptor 3 and answers each there, until the socket closes or it has been idle for kIdleSeconds.
-/// A message is its length (8 bytes) and then its encoding.
+/// It first sends one byte, to show that it has started. A message is its length (8 bytes) and then its encoding.
 namespace heddle::protocol {
 
 inline constexpr int kCompilerSocket = 3;
@@ -23,6 +23,7 @@ enum class Action : uint8_t {
   Link,      ///< modules, options -> an executable, or a library with -create-library
   Inspect,   ///< SPIR-V input -> spec_constants (each value is zeros of the right size), or Failed if invalid
   Generate,  ///< modules[0].ir, kernel, launch_class -> code
+  Describe,  ///< modules[0].ir -> module.kernels
 };
 
 enum class Language : uint8_t { Source, SpirV };
@@ -66,11 +67,14 @@ struct Request {
   bool explain = false;          ///< Generate: put the vectoriser's remarks in the log.
   Features features;             ///< Of the device. Generate needs none.
   std::string stages;            ///< Generate: see compiler::StageControls.
+  uint32_t seconds = 0;          ///< Of processor time, after which the compiler gives up. 0 for no limit.
+  /// For "host": LLVM's names of what the driver's processor offers, which under an emulator is not the compiler's.
+  std::vector<std::string> cpu_features;
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(version, action, target, options, directory, language, input, input_name, headers, spec_constants, modules,
-            kernel, launch_class, output, line_tables, explain, features, stages);
+            kernel, launch_class, output, line_tables, explain, features, stages, seconds, cpu_features);
   }
 };
 

@@ -13,8 +13,9 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-std::optional<std::string> read_file(const std::string& path) {
-  const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+std::optional<std::string> read_file(const std::string& path, int folder) {
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+  const File file(folder == AT_FDCWD ? open(path.c_str(), kFlags) : openat(folder, path.c_str(), kFlags));
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   std::string bytes(std::max<size_t>(status.st_size + 1, 1024), '\0');  // Files under /proc claim to be empty.

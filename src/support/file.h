@@ -1,4 +1,6 @@
 #pragma once
+#include <fcntl.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,8 +27,8 @@ class File {
   int descriptor_;
 };
 
-/// Empty unless `path` is a regular file that can be read to its end.
-std::optional<std::string> read_file(const std::string& path);
+/// Empty unless `path` is a regular file that can be read to its end. A relative path starts at `folder`.
+std::optional<std::string> read_file(const std::string& path, int folder = AT_FDCWD);
 
 bool write_all(int descriptor, std::string_view bytes);
 

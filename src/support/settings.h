@@ -27,15 +27,19 @@ inline constexpr Setting kCheck{"HEDDLE_CHECK", "0"};
 inline constexpr Setting kCheckFailedFile{"HEDDLE_CHECK_FAILED_FILE", ""};
 inline constexpr Setting kCompiler{"HEDDLE_COMPILER", ""};
 inline constexpr Setting kCompilerMemory{"HEDDLE_COMPILER_MEMORY", "1792"};
+inline constexpr Setting kCompilerSeconds{"HEDDLE_COMPILER_SECONDS", "60"};
 inline constexpr Setting kCpuAsGpu{"HEDDLE_CPU_AS_GPU", "0"};
 inline constexpr Setting kCpuTarget{"HEDDLE_CPU_TARGET", ""};
 inline constexpr Setting kExplain{"HEDDLE_EXPLAIN", "0"};
+inline constexpr Setting kFallback{"HEDDLE_FALLBACK", "1"};
 inline constexpr Setting kLog{"HEDDLE_LOG", "0"};
 inline constexpr Setting kPlan{"HEDDLE_PLAN", "0"};
 inline constexpr Setting kSaveRequests{"HEDDLE_SAVE_REQUESTS", ""};
 inline constexpr Setting kStages{"HEDDLE_STAGES", ""};
 inline constexpr Setting kThreads{"HEDDLE_THREADS", "0"};
 inline constexpr Setting kTrace{"HEDDLE_TRACE", ""};
+inline constexpr Setting kReference{"HEDDLE_REFERENCE", "0"};
+inline constexpr Setting kVerify{"HEDDLE_VERIFY", "0"};
 inline constexpr Setting kWidth{"HEDDLE_WIDTH", "0"};
 }  // namespace settings
 

@@ -1,8 +1,9 @@
 #include "mixed_kernel.h"
 
 #include <algorithm>
-#include <random>
 #include <vector>
+
+#include "dice.h"
 
 namespace heddle::test {
 namespace {
@@ -29,9 +30,9 @@ struct Type {
   string bits_of(const string& value) const { return "as_" + name() + "(" + value + ")"; }
 };
 
-class Generator {
+class Generator : SeededDice {
  public:
-  explicit Generator(uint32_t seed) : random_(seed) {}
+  explicit Generator(uint32_t seed) : SeededDice(seed) {}
 
   string run() {
     string text =
@@ -44,12 +45,6 @@ class Generator {
   }
 
  private:
-  unsigned below(size_t end) { return random_() % end; }
-  template <class T>
-  T one_of(std::initializer_list<T> all) {
-    return all.begin()[below(all.size())];
-  }
-
   Type any_type(unsigned lanes) {
     const auto kind = static_cast<Type::Kind>(below(3));
     return {kind == Type::kReal ? one_of({2U, 4U, 8U}) : one_of({1U, 2U, 4U, 8U}), kind, lanes};
@@ -165,7 +160,6 @@ class Generator {
     }
   }
 
-  std::mt19937 random_;
   std::vector<Type> variables_;
 };
 

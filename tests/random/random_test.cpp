@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
-#include <numeric>
 #include <random>
 
 #include "devices/target_features.h"
 #include "mixed_kernel.h"
 #include "random_kernel.h"
+#include "seeds.h"
 #include "support/opencl_test.h"
 
 namespace heddle::test {
@@ -25,18 +25,6 @@ std::string describe(const RandomKernel& made) {
 /// With HEDDLE_TEST_WAITS, each kernel starts with what looks like a wait for another sub-group, and so runs in fibers.
 constexpr const char* kWaits =
     "#define get_local_linear_id() ({ for (volatile int w = get_sub_group_id() % 3; w; w--); get_local_linear_id(); })";
-
-std::vector<unsigned> seeds() {
-  unsigned first = 0, count = 20;
-  if (const char* given = std::getenv("HEDDLE_TEST_SEEDS")) {
-    char* rest = nullptr;
-    first = std::strtoul(given, &rest, 10);
-    count = *rest == ':' ? std::strtoul(rest + 1, nullptr, 10) : 1;
-  }
-  std::vector<unsigned> all(count);
-  std::iota(all.begin(), all.end(), first);
-  return all;
-}
 
 class RandomKernels : public OpenClTest {
  protected:

@@ -86,6 +86,11 @@ void OpenClTest::TearDown() {
   for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
 }
 
+void OpenClTest::release_kept() {
+  constexpr size_t kContextAndQueue = 2;
+  for (; cleanups_.size() > kContextAndQueue; cleanups_.pop_back()) cleanups_.back()();
+}
+
 cl_program OpenClTest::program_from(const std::string& source) {
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;

@@ -105,6 +105,9 @@ class OpenClTest : public testing::Test {
     return handle;
   }
 
+  /// Releases them now.
+  void release_kept();
+
   /// The reason of the latest failure in the context.
   const std::string& last_reason() const { return last_reason_; }
 

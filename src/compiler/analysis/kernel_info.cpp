@@ -7,6 +7,8 @@
 
 #include "compiler/base/module_io.h"
 #include "compiler/base/primitives.h"
+#include "compiler/library/link_builtins.h"
+#include "compiler/library/signature.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::compiler {
@@ -59,6 +61,11 @@ void describe_qualifiers(const Function& kernel, unsigned index, protocol::Argum
   if (qualifiers.contains("pipe")) info.type_qualifier |= CL_KERNEL_ARG_TYPE_PIPE;
 }
 
+bool is_vector_load(const Function& callee) {
+  const auto signature = library::parse_signature(callee.getName());
+  return signature && StringRef(signature->name).starts_with("vload") && is_builtin(callee);
+}
+
 /// Whether a write could go through `pointer`. It follows the variables that unoptimised code keeps pointers in.
 bool may_write_through(const Value& pointer) {
   SmallSetVector<const Value*, 16> aliases;
@@ -83,7 +90,7 @@ bool may_write_through(const Value& pointer) {
         if (!callee || use.getOperandNo() >= callee->arg_size()) return true;
         if (!callee->isDeclaration())
           aliases.insert(callee->getArg(use.getOperandNo()));
-        else if (!callee->getName().contains("vload") && !(isa<MemCpyInst>(call) && use.getOperandNo() == 1))
+        else if (!is_vector_load(*callee) && !(isa<MemCpyInst>(call) && use.getOperandNo() == 1))
           return true;
       } else {
         return true;
@@ -151,16 +158,27 @@ std::string attributes_of(const Function& kernel) {
   return join(attributes, " ");
 }
 
-void note_builtin(StringRef name, protocol::KernelInfo& info) {
-  const auto mentions = [&](std::initializer_list<StringRef> parts) {
-    return any_of(parts, [&](StringRef part) { return name.contains(part); });
-  };
-  info.observes_groups |= mentions({"local_", "group", "barrier"});
-  info.cooperates |= mentions({"work_group", "sub_group", "barrier", "wait_group"});
-  info.uses_sub_groups |= mentions({"sub_group"});
-  info.uses_printf |= mentions({"printf"});
-  info.enqueues_kernels |= mentions(
-      {"enqueue_kernel", "enqueue_marker", "get_default_queue", "__get_kernel_", "ocl_clkevent", "create_user_event"});
+void assume_the_worst(protocol::KernelInfo& info) {
+  info.cooperates = info.uses_sub_groups = info.uses_atomics = info.follows_pointers = true;
+}
+
+void note_builtin(const Function& declaration, protocol::KernelInfo& info) {
+  if (const auto primitive = primitive_of(declaration)) return note_primitive(*primitive, info);
+  const std::optional<BuiltinNeeds> needs = needs_of_builtin(declaration);
+  if (!needs) return assume_the_worst(info);
+  for (const Primitive primitive : needs->primitives) note_primitive(primitive, info);
+  info.cooperates |= needs->group_memory;
+  info.uses_atomics |= needs->atomics;
+}
+
+/// Unoptimised code keeps each pointer in a variable of its own, and loading it from there reaches nothing new.
+bool makes_unknown_pointer(const Instruction& instruction) {
+  const Type* type = instruction.getType();
+  if (!type->isPointerTy() || !is_contained<unsigned>({kGlobal, kGeneric}, type->getPointerAddressSpace()))
+    return false;
+  const auto* variable = isa<LoadInst>(instruction) ? dyn_cast<AllocaInst>(instruction.getOperand(0)) : nullptr;
+  return isa<IntToPtrInst, LoadInst, ExtractValueInst>(instruction) &&
+         !(variable && variable->getAllocatedType() == type);
 }
 
 void describe_body(Function& kernel, protocol::KernelInfo& info) {
@@ -171,14 +189,43 @@ void describe_body(Function& kernel, protocol::KernelInfo& info) {
       if (global.getAddressSpace() == kLocal) info.local_bytes += layout.getTypeAllocSize(global.getValueType());
       return;
     }
-    if (function->isDeclaration() && !function->isIntrinsic()) note_builtin(function->getName(), info);
-    for (const Instruction& instruction : instructions(*function))
+    if (function->isDeclaration() && !function->isIntrinsic()) note_builtin(*function, info);
+    if (function->isTargetIntrinsic()) assume_the_worst(info);
+    for (const Instruction& instruction : instructions(*function)) {
       if (const auto* variable = dyn_cast<AllocaInst>(&instruction))
         info.private_bytes += variable->getAllocationSize(layout).value_or(TypeSize::getZero());
+      if (const auto* call = dyn_cast<CallInst>(&instruction); call && !isa<Function>(call->getCalledOperand()))
+        assume_the_worst(info);
+      info.uses_atomics |= instruction.isAtomic();
+      info.follows_pointers |= makes_unknown_pointer(instruction);
+    }
   });
 }
 
 }  // namespace
+
+void note_primitive(Primitive primitive, protocol::KernelInfo& info) {
+  switch (primitive) {
+  case Primitive::GlobalId:
+  case Primitive::GlobalSize:
+  case Primitive::GlobalOffset:
+  case Primitive::WorkDim:
+  case Primitive::ImageFormat:
+  case Primitive::AddressSpaceOf:
+  case Primitive::Globals:
+  case Primitive::CheckState:
+  case Primitive::CheckReport: break;
+  case Primitive::LocalId:
+  case Primitive::GroupId:
+  case Primitive::LocalSize:
+  case Primitive::EnqueuedLocalSize:
+  case Primitive::NumGroups: info.observes_groups = true; break;
+  case Primitive::PrintfBuffer: info.uses_printf = true; break;
+  case Primitive::HostCall: info.enqueues_kernels = true; break;
+  case Primitive::Barrier: info.cooperates = true; break;
+  default: info.cooperates = info.uses_sub_groups = true;
+  }
+}
 
 protocol::KernelInfo describe_kernel(Function& kernel) {
   protocol::KernelInfo info;
@@ -190,7 +237,7 @@ protocol::KernelInfo describe_kernel(Function& kernel) {
   info.needs_uniform_groups = kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
   info.has_argument_names = kernel.arg_empty() || kernel.getMetadata("kernel_arg_name") != nullptr;
   info.internal = info.name == protocol::kInitialiserKernel || kernel.hasFnAttribute("enqueued-block");
-  info.observes_groups = false;
+  info.observes_groups = info.uses_atomics = info.follows_pointers = false;
   info.cooperates = any_of(info.arguments, [](const auto& arg) { return arg.kind == ArgumentKind::Local; });
   describe_body(kernel, info);
   info.cooperates |= info.local_bytes > 0 || info.enqueues_kernels;

@@ -1,5 +1,7 @@
 #include "compiler/base/pipeline.h"
 
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Support/Format.h>
 
 #include <chrono>
@@ -12,6 +14,14 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
+/// For tests of the tools that find miscompiles.
+void spoil_stores(Module& module) {
+  for (Function& function : module)
+    for (Instruction& store : instructions(function))
+      if (isa<StoreInst>(store) && store.getOperand(0)->getType()->isIntOrIntVectorTy())
+        store.setOperand(0, IRBuilder<>(&store).CreateOr(store.getOperand(0), 1));
+}
+
 std::string text_of(const Module& module) {
   std::string text;
   raw_string_ostream(text) << module;
@@ -22,13 +32,11 @@ std::string text_of(const Module& module) {
 
 Expected<StageControls> StageControls::parse(StringRef text) {
   StageControls controls;
-  const std::pair<StringRef, StringSet<>*> lists[] = {{"skip", &controls.skip},
-                                                      {"only", &controls.only},
-                                                      {"print", &controls.print},
-                                                      {"stop", &controls.stop},
-                                                      {"crash", &controls.crash}};
+  const std::pair<StringRef, StringSet<>*> lists[] = {{"skip", &controls.skip},   {"only", &controls.only},
+                                                      {"print", &controls.print}, {"stop", &controls.stop},
+                                                      {"crash", &controls.crash}, {"miscompile", &controls.miscompile}};
   const std::pair<StringRef, bool*> switches[] = {
-      {"list", &controls.list}, {"verify", &controls.verify}, {"plans", &controls.plans}};
+      {"list", &controls.list}, {"verify", &controls.verify}, {"plans", &controls.plans}, {"claims", &controls.claims}};
   for (const StringRef word : split(text, ' ')) {
     const auto [key, value] = word.split('=');
     const auto is_named = [&](const auto& row) { return row.first == key; };
@@ -65,6 +73,7 @@ void Pipeline::observe(StringRef name, const Twine& number, function_ref<void()>
   const std::string before = controls.list ? text_of(module_) : "";
   const auto start = std::chrono::steady_clock::now();
   stage();
+  if (controls.miscompile.contains(name)) spoil_stores(module_);
   if (controls.list) {
     const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
     log << right_justify(number.str(), 4) << " " << name << (text_of(module_) == before ? ": unchanged" : ": changed")

@@ -10,9 +10,9 @@ namespace heddle::compiler {
 
 /// What someone who works on the compiler asks of the stages. CONTRIBUTING.md explains each word.
 struct StageControls {
-  llvm::StringSet<> skip, only, print, stop, crash;
+  llvm::StringSet<> skip, only, print, stop, crash, miscompile;
   unsigned limit = UINT_MAX;
-  bool list = false, verify = false, plans = false;
+  bool list = false, verify = false, plans = false, claims = false;
 
   /// `text` is words such as "skip=a,b limit=7 list".
   static llvm::Expected<StageControls> parse(llvm::StringRef text);

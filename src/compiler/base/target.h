@@ -41,7 +41,8 @@ struct Target {
   uint32_t sub_group_size = 1;    ///< Unless the kernel requires another.
   uint32_t most_sub_groups = 1;   ///< In one group.
   bool has_device_scope = false;  ///< Ordering memory for the device is cheaper than for the whole system.
-  bool can_check = false;         ///< It can run checked mode's code.
+  bool needs_aligned_access = false;
+  bool can_check = false;  ///< It can run checked mode's code.
 
   bool has_fma = true;
   bool has_half_arithmetic = false;  ///< `fma` on `half`, and rounding from `double` to it, are instructions.

@@ -4,6 +4,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/base/marks.h"
 #include "compiler/check/check.h"
 #include "compiler/check/races.h"
 #include "compiler/check/sites.h"
@@ -71,6 +72,16 @@ void check_barrier(Instruction& barrier, Origins& origins, protocol::CheckTables
             [&] { return Report{add_site(tables, barrier, {CheckKind::Barrier}), nullptr, missing, size}; });
 }
 
+/// A value is uninitialised element by element, and a word of a struct may hold both a field and padding.
+void copy_as_bytes(Function& kernel) {
+  for (Instruction& store : instructions(kernel)) {
+    auto* load = store.hasMetadata(kPartOfCopy) ? dyn_cast<LoadInst>(store.getOperand(0)) : nullptr;
+    if (load && load->getType()->getIntegerBitWidth() > 8)
+      load->mutateType(
+          FixedVectorType::get(Type::getInt8Ty(kernel.getContext()), load->getType()->getIntegerBitWidth() / 8));
+  }
+}
+
 void lower_reports(Function& kernel, Value* item) {
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
     if (called_primitive(instruction) != Primitive::CheckReport) continue;
@@ -98,6 +109,7 @@ void check_kernel(Function& kernel, const protocol::KernelInfo& info, const prot
   convertUsersOfConstantsToInstructions(SmallVector<Constant*>(make_pointer_range(kernel.getParent()->globals())),
                                         &kernel);
   expand_block_operations(kernel);
+  copy_as_bytes(kernel);
   // Set-up code goes in a first block that nothing else splits.
   SplitBlock(&kernel.getEntryBlock(), kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   std::vector<Access> accesses;

@@ -32,7 +32,7 @@ bool is_nothing(const Value* pointer) {
 
 const MDNode* name_of(const Value& variable) {
   if (const auto* global = dyn_cast<GlobalVariable>(&variable)) return global->getMetadata(kVariableName);
-  return isa<AllocaInst>(variable) ? cast<AllocaInst>(variable).getMetadata(kVariableName) : nullptr;
+  return isa<Instruction>(variable) ? cast<Instruction>(variable).getMetadata(kVariableName) : nullptr;
 }
 
 const char* text_of(AddressSpace space) { return space == kPrivate ? "private" : space == kLocal ? "local" : "global"; }
@@ -128,6 +128,7 @@ std::optional<AddressSpace> Origins::space_of(const Value& root) const {
     return kind == ArgumentKind::Local ? kLocal : kGlobal;
   }
   if (!name_of(root)) return std::nullopt;
+  if (isa<CallInst>(root)) return kGlobal;
   return isa<AllocaInst>(root) ? kPrivate : is_local_variable(cast<GlobalVariable>(root)) ? kLocal : kGlobal;
 }
 
@@ -186,8 +187,13 @@ Origin Origins::variable_origin(Value& variable) {
   const Family& family = family_of(&variable);
   const DataLayout& layout = kernel_.getDataLayout();
   const auto* global = dyn_cast<GlobalVariable>(&variable);
-  const uint64_t size =
-      global ? layout.getTypeAllocSize(global->getValueType()) : *cast<AllocaInst>(variable).getAllocationSize(layout);
+  const auto stated = [&](unsigned index) {
+    return mdconst::extract<ConstantInt>(name_of(variable)->getOperand(index))->getZExtValue();
+  };
+  const bool in_program_storage = isa<CallInst>(variable);
+  const uint64_t size = in_program_storage ? stated(2)
+                        : global           ? layout.getTypeAllocSize(global->getValueType()).getFixedValue()
+                                           : cast<AllocaInst>(variable).getAllocationSize(layout)->getFixedValue();
   const bool constant = global && global->isConstant();
   tables_.objects.push_back({cast<MDString>(name_of(variable)->getOperand(0))->getString().str(),
                              constant ? "constant" : text_of(family.space), size});
@@ -195,8 +201,8 @@ Origin Origins::variable_origin(Value& variable) {
   const auto cells = [&] {
     return family.can_race() && family.space == kLocal ? add_shadow(variable, size / family.granule * 4, 0) : none;
   };
-  return {{entry_.getInt32(tables_.objects.size() - 1), entry_.getInt64(0), entry_.getInt64(size),
-           entry_.getInt64(constant ? 0 : size), cells(), cells(),
+  return {{entry_.getInt32(tables_.objects.size() - 1), entry_.getInt64(in_program_storage ? -stated(1) : 0),
+           entry_.getInt64(size), entry_.getInt64(constant ? 0 : size), cells(), cells(),
            family.tracks_values() ? add_shadow(variable, size, 0xff) : none}};
 }
 

@@ -3,9 +3,11 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "compiler/analysis/kernel_info.h"
 #include "compiler/base/marks.h"
 #include "compiler/check/check.h"
 #include "compiler/check/sites.h"
+#include "compiler/passes/specialise.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::compiler {
@@ -22,6 +24,7 @@ MDNode* name_node(const Value& variable) {
 }
 
 void mark_variable(AllocaInst& variable) {
+  if (variable.hasMetadata(kVariableName)) return;
   variable.setMetadata(kVariableName, name_node(variable));
   if (!isAllocaPromotable(&variable)) return;
   SmallVector<Instruction*> births{&*variable.getParent()->getFirstNonPHIOrDbgOrAlloca()};
@@ -34,6 +37,16 @@ void mark_variable(AllocaInst& variable) {
     auto* value = builder.Insert(new FreezeInst(PoisonValue::get(variable.getAllocatedType())));
     value->setMetadata(kUnassigned, MDNode::get(variable.getContext(), {}));
     builder.CreateStore(value, &variable);
+  }
+}
+
+/// Inlining would make these copies too, but as variables with no name, which are not checked.
+void copy_struct_parameters(Function& function) {
+  for (Argument& parameter : function.args()) {
+    if (!parameter.hasByValAttr()) continue;
+    copy_struct(parameter);
+    for (User* user : function.users())
+      if (auto* call = dyn_cast<CallInst>(user)) call->removeParamAttr(parameter.getArgNo(), Attribute::ByVal);
   }
 }
 
@@ -81,6 +94,8 @@ void check_image_access(CallInst& call, StringRef name, protocol::CheckTables& t
 
 void check_program_code(Module& module, protocol::CheckTables& tables) {
   for (GlobalVariable& variable : module.globals()) variable.setMetadata(kVariableName, name_node(variable));
+  for (Function& function : module)
+    if (!function.isDeclaration() && !is_kernel(function)) copy_struct_parameters(function);
   for (Function& function : module)
     for (Instruction* instruction : SmallVector<Instruction*>(make_pointer_range(instructions(function)))) {
       auto* call = dyn_cast<CallInst>(instruction);

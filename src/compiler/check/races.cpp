@@ -4,14 +4,13 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/base/marks.h"
 #include "compiler/check/sites.h"
 
 namespace heddle::compiler {
 using namespace llvm;
 using protocol::RaceCell;
 namespace {
-
-constexpr uint64_t kMostCellsPerAccess = 4;
 
 /// A volatile read beside atomics is how OpenCL 1.x spells an atomic load.
 uint32_t kind_of(const Access& access) {
@@ -191,7 +190,7 @@ void RaceChecker::check(const Access& access, const Family& family, const Origin
 
   enter(&instruction);
   Value *failed = nullptr, *culprit = nullptr;
-  for (uint64_t index = 0; index < std::min(access.size / family.granule, kMostCellsPerAccess); ++index) {
+  for (uint64_t index = 0; index < access.size / family.granule; ++index) {
     Value* other = nullptr;
     Value* conflict =
         check_cell(builder, kind, site, global, cell(Origin::kWho, index), cell(Origin::kWhen, index), other);
@@ -210,6 +209,9 @@ void RaceChecker::check(const Access& access, const Family& family, const Origin
   Value* their_kind = builder.CreateAnd(builder.CreateExtractElement(culprit, 1), RaceCell::kKindMask);
   report(builder.CreateOr(builder.CreateICmpNE(their_kind, builder.getInt32(RaceCell::kWrite)), changes()),
          [&] { return culprit; });
+
+  // A struct's padding need not read back as it was written.
+  if (instruction.hasMetadata(kPartOfCopy)) return;
 
   // Lanes of one vector all see the cell as it was. If they wrote different values to one place, some were lost.
   builder.SetInsertPoint(instruction.getNextNode());

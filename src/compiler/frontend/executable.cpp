@@ -4,13 +4,17 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
 
 #include "compiler/analysis/kernel_info.h"
 #include "compiler/base/module_io.h"
+#include "compiler/base/optimiser.h"
 #include "compiler/base/primitives.h"
 #include "compiler/frontend/blocks.h"
 #include "compiler/frontend/program_scope.h"
 #include "compiler/library/link_builtins.h"
+#include "compiler/passes/components.h"
+#include "compiler/passes/legalise.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -45,6 +49,24 @@ Error check_runnable(Module& module) {
   return errors;
 }
 
+/// Programs ship calls that can never run, and recursion that is only a loop, since other compilers optimise first.
+void remove_needless_calls(Module& module) {
+  Optimiser optimiser(nullptr);
+  const Target any_target{.needs_aligned_access = true};
+  for (Function& function : module) {
+    const auto is_suspect = [&](const Instruction& instruction) {
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      const Function* callee = call ? call->getCalledFunction() : nullptr;
+      return callee && (callee == &function || errorToBool(check_defined(*callee)));
+    };
+    if (none_of(instructions(function), is_suspect)) continue;
+    narrow_component_stores(function);
+    guard_division(function);
+    drop_unsafe_assumptions(function, any_target);
+    optimiser.run(function, "sroa<preserve-cfg>,sccp,simplifycfg,tailcallelim");
+  }
+}
+
 Error check_sub_group_size(const protocol::KernelInfo& kernel, const protocol::Features& device) {
   const auto& sizes = device.sub_group_sizes;
   if (kernel.required_sub_group_size == 0 || is_contained(sizes, kernel.required_sub_group_size))
@@ -58,8 +80,13 @@ Error check_sub_group_size(const protocol::KernelInfo& kernel, const protocol::F
 Expected<protocol::Module> make_executable(Module& module, const protocol::Features& device) {
   protocol::Module result{protocol::ModuleKind::Executable};
   name_enqueued_blocks(module);
-  result.global_bytes = move_program_scope_variables(module);
-  if (Error error = check_runnable(module)) return error;
+  const ProgramStorage storage = move_program_scope_variables(module);
+  result.global_bytes = storage.bytes;
+  result.global_alignment = storage.alignment;
+  if (errorToBool(check_runnable(module))) {
+    remove_needless_calls(module);
+    if (Error error = check_runnable(module)) return error;
+  }
   for (Function& function : module)
     if (is_kernel(function)) result.kernels.push_back(describe_kernel(function));
   for (const protocol::KernelInfo& kernel : result.kernels)

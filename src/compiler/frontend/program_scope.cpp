@@ -2,6 +2,7 @@
 
 #include <llvm/IR/ReplaceConstant.h>
 
+#include "compiler/base/marks.h"
 #include "compiler/base/module_io.h"
 #include "compiler/base/primitives.h"
 #include "protocol/module.h"
@@ -16,17 +17,48 @@ bool is_mutable(const GlobalValue& global) {
          !variable->getName().starts_with("llvm.") && !(variable->isConstant() && variable->hasLocalLinkage());
 }
 
-/// A constant that holds the address of a moved variable must move too.
-bool must_move(GlobalVariable& variable) {
-  if (is_mutable(variable)) return true;
-  if (!variable.hasInitializer() || variable.getName().starts_with("llvm.")) return false;
-  SmallSetVector<const Constant*, 8> parts;
-  parts.insert(variable.getInitializer());
+SmallVector<GlobalVariable*> variables_in(Constant& initialiser) {
+  SmallSetVector<Constant*, 8> parts;
+  SmallVector<GlobalVariable*> variables;
+  parts.insert(&initialiser);
   for (size_t next = 0; next < parts.size(); ++next) {
-    if (const auto* global = dyn_cast<GlobalValue>(parts[next]); global && is_mutable(*global)) return true;
-    for (const Value* operand : parts[next]->operands()) parts.insert(cast<Constant>(operand));
+    if (auto* variable = dyn_cast<GlobalVariable>(parts[next])) variables.push_back(variable);
+    if (isa<GlobalValue>(parts[next])) continue;
+    for (Value* operand : parts[next]->operands()) parts.insert(cast<Constant>(operand));
   }
-  return false;
+  return variables;
+}
+
+/// Whether some code stores the address where another launch could find it.
+bool is_published(const Value& address) {
+  return any_of(address.uses(), [](const Use& use) {
+    if (const auto* store = dyn_cast<StoreInst>(use.getUser()))
+      return use.getOperandNo() == 0 && store->getPointerAddressSpace() == kGlobal;
+    return isa<GEPOperator, AddrSpaceCastOperator, SelectInst>(use.getUser()) && is_published(*use.getUser());
+  });
+}
+
+/// Each kernel has its own copy of a constant. So one must move too if its address is shared, or if it holds the
+/// address of a variable that moves.
+SmallVector<Constant*> variables_to_move(Module& module) {
+  SmallPtrSet<GlobalVariable*, 16> moved;
+  SmallVector<std::pair<GlobalVariable*, GlobalVariable*>> references;
+  for (GlobalVariable& variable : module.globals()) {
+    if (!variable.hasInitializer() || variable.getName().starts_with("llvm.") || variable.getAddressSpace() == kLocal)
+      continue;
+    if (is_mutable(variable) || is_published(variable)) moved.insert(&variable);
+    for (GlobalVariable* target : variables_in(*variable.getInitializer()))
+      if (target->hasInitializer()) references.emplace_back(&variable, target);
+  }
+  for (size_t before = 0; before != moved.size();) {
+    before = moved.size();
+    for (const auto& [from, to] : references)
+      if (moved.contains(from) || moved.contains(to)) moved.insert({from, to});
+  }
+  SmallVector<Constant*> in_order;
+  for (GlobalVariable& variable : module.globals())
+    if (moved.contains(&variable)) in_order.push_back(&variable);
+  return in_order;
 }
 
 void initialise(IRBuilderBase& builder, Value* place, Constant* value) {
@@ -63,7 +95,13 @@ void relocate(GlobalVariable& variable, uint64_t offset) {
     Value*& address = addresses[user->getFunction()];
     if (!address) {
       IRBuilder<> builder(&*user->getFunction()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-      address = builder.CreateInBoundsPtrAdd(call_primitive(builder, Primitive::Globals), builder.getInt64(offset));
+      CallInst* storage = call_primitive(builder, Primitive::Globals);
+      const auto number = [&](uint64_t value) { return ConstantAsMetadata::get(builder.getInt64(value)); };
+      const uint64_t size = variable.getDataLayout().getTypeAllocSize(variable.getValueType());
+      storage->setMetadata(kVariableName,
+                           MDNode::get(builder.getContext(), {MDString::get(builder.getContext(), variable.getName()),
+                                                              number(offset), number(size)}));
+      address = builder.CreateInBoundsPtrAdd(storage, builder.getInt64(offset));
       address = builder.CreateAddrSpaceCast(address, variable.getType());
     }
     use.set(address);
@@ -72,12 +110,10 @@ void relocate(GlobalVariable& variable, uint64_t offset) {
 
 }  // namespace
 
-uint64_t move_program_scope_variables(Module& module) {
-  SmallVector<Constant*> moved;
-  for (GlobalVariable& variable : module.globals())
-    if (must_move(variable)) moved.push_back(&variable);
+ProgramStorage move_program_scope_variables(Module& module) {
+  const SmallVector<Constant*> moved = variables_to_move(module);
   GlobalVariable* constructors = module.getNamedGlobal("llvm.global_ctors");
-  if (moved.empty() && !constructors) return 0;
+  if (moved.empty() && !constructors) return {};
 
   LLVMContext& context = module.getContext();
   Function* kernel = Function::Create(FunctionType::get(Type::getVoidTy(context), false), Function::ExternalLinkage,
@@ -94,14 +130,17 @@ uint64_t move_program_scope_variables(Module& module) {
 
   convertUsersOfConstantsToInstructions(moved);
   uint64_t size = 0;
+  Align strictest;
   for (Constant* constant : moved) {
     auto* variable = cast<GlobalVariable>(constant);
-    size = alignTo(size, module.getDataLayout().getPreferredAlign(variable));
+    const Align alignment = module.getDataLayout().getPreferredAlign(variable);
+    strictest = std::max(strictest, alignment);
+    size = alignTo(size, alignment);
     relocate(*variable, size);
     size += module.getDataLayout().getTypeAllocSize(variable->getValueType());
     if (variable->use_empty()) variable->eraseFromParent();
   }
-  return std::max<uint64_t>(size, 1);
+  return {std::max<uint64_t>(size, 1), strictest.value()};
 }
 
 }  // namespace heddle::compiler

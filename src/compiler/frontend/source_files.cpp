@@ -56,6 +56,9 @@ IntrusiveRefCntPtr<vfs::FileSystem> source_files(const protocol::Request& reques
   }
   auto files = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<RecordingFileSystem>(dependencies));
   files->pushOverlay(memory);
+  // Clang first looks beside the source, which is in the working directory, and a given header comes before any file.
+  for (const protocol::Header& header : request.headers)
+    if (!header.name.starts_with('/')) memory->addHardLink(header.name, kHeaderFolder + ("/" + header.name));
   return files;
 }
 

@@ -14,17 +14,27 @@ bool matches(llvm::StringRef pattern, llvm::StringRef name) {
   return pattern.consume_back("*") ? name.starts_with(pattern) : name == pattern;
 }
 
-Emitter find_emitter(const llvm::Function& function, const Signature& signature) {
+using FamilyTable = Family (*)();
+constexpr FamilyTable kAllFamilies[] = {work_item_functions, math_functions,  common_functions,     integer_functions,
+                                        geometric_functions, conversions,     relational_functions, atomic_functions,
+                                        image_functions,     group_functions, pipe_functions,       enqueue_functions};
+/// These compute from their arguments alone. prepare_kernel() asserts as much.
+constexpr FamilyTable kArithmetic[] = {math_functions, common_functions,     integer_functions, geometric_functions,
+                                       conversions,    relational_functions, image_functions};
+
+Emitter find_in(llvm::ArrayRef<FamilyTable> families, const llvm::Function& function, const Signature& signature) {
   // Clang mangles every built-in but those that it expands itself, whose names are reserved.
   const bool mangled = function.getName().starts_with("_Z");
   const size_t declared = function.arg_size() - (function.hasStructRetAttr() ? 1 : 0);
   if (mangled ? signature.parameters.size() != declared : !signature.name.starts_with("__")) return nullptr;
-  for (auto family :
-       {work_item_functions, math_functions, common_functions, integer_functions, geometric_functions, conversions,
-        relational_functions, atomic_functions, image_functions, group_functions, pipe_functions, enqueue_functions})
+  for (auto family : families)
     for (const Builtin& builtin : family())
       if (matches(builtin.name, signature.name) && function.arg_size() >= builtin.least_arguments) return builtin.emit;
   return nullptr;
+}
+
+Emitter find_emitter(const llvm::Function& function, const Signature& signature) {
+  return find_in(kAllFamilies, function, signature);
 }
 
 bool is_printf(const llvm::Function& function) { return function.getName() == "printf" && function.isVarArg(); }
@@ -53,6 +63,8 @@ void lower_printf_calls(llvm::Function& printf, const BuiltinOptions& options, B
       auto* function = llvm::Function::Create(llvm::FunctionType::get(call->getType(), types, false),
                                               llvm::GlobalValue::InternalLinkage, "heddle.printf", printf.getParent());
       function->setCallingConv(call->getCallingConv());
+      function->addFnAttr(llvm::Attribute::Cold);
+      function->addFnAttr(llvm::Attribute::NoInline);
       Body body(*function, {}, options, library);
       body.SetInsertPoint(llvm::BasicBlock::Create(function->getContext(), "", function));
       lower_printf(body, *call);
@@ -98,6 +110,32 @@ bool is_builtin(const llvm::Function& declaration) {
   if (is_printf(declaration)) return true;
   const std::optional<Signature> signature = parse_signature(declaration.getName());
   return signature && find_emitter(declaration, *signature);
+}
+
+std::optional<BuiltinNeeds> needs_of_builtin(const llvm::Function& declaration) {
+  if (is_printf(declaration)) return BuiltinNeeds{.primitives = {Primitive::PrintfBuffer}};
+  const std::optional<Signature> signature = parse_signature(declaration.getName());
+  const Emitter emit = signature ? find_emitter(declaration, *signature) : nullptr;
+  if (!emit) return std::nullopt;
+  if (emit == find_in(kArithmetic, declaration, *signature)) return BuiltinNeeds();
+
+  llvm::Module trial("", declaration.getContext());
+  trial.setDataLayout(declaration.getDataLayout());
+  trial.setTargetTriple(declaration.getParent()->getTargetTriple());
+  auto* copy = llvm::Function::Create(declaration.getFunctionType(), llvm::GlobalValue::ExternalLinkage,
+                                      declaration.getName(), trial);
+  copy->setAttributes(declaration.getAttributes());
+  BitcodeLibrary library(trial);
+  const Target any_target;
+  define(*copy, {any_target, {}}, library);
+  BuiltinNeeds needs;
+  for (const llvm::Function& function : trial)
+    if (const auto primitive = primitive_of(function)) needs.primitives.push_back(*primitive);
+  needs.group_memory =
+      llvm::any_of(trial.globals(), [](const auto& variable) { return variable.getAddressSpace() == kLocal; });
+  needs.atomics =
+      llvm::any_of(llvm::instructions(*copy), [](const llvm::Instruction& each) { return each.isAtomic(); });
+  return needs;
 }
 
 llvm::Error link_builtins(llvm::Module& module, const BuiltinOptions& options) {

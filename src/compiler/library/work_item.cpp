@@ -54,7 +54,26 @@ Value* sub_groups_in(Body& b, Value* items) {
   return b.CreateUDiv(b.CreateAdd(items, b.CreateSub(size, b.getInt32(1))), size);
 }
 
-Value* barrier(Body& b) { return b.primitive(Primitive::Barrier); }
+/// OpenCL C spec, "Synchronization Functions": entering a barrier is a release fence at its scope, and leaving it an
+/// acquire fence. The primitives themselves order memory for the group.
+void fence_beyond_group(Body& b, llvm::AtomicOrdering ordering) {
+  constexpr unsigned kLocalFence = 1, kDeviceScope = 2, kAllDevicesScope = 3;
+  if (b.argument_count() < 2) return;
+  Value* covers_global = b.CreateIsNotNull(b.CreateAnd(b.argument(0), ~kLocalFence));
+  const llvm::SyncScope::ID system = llvm::SyncScope::System;
+  const auto device = b.target().has_device_scope ? b.getContext().getOrInsertSyncScopeID("device") : system;
+  for (const auto& [scope, id] : {std::pair(kDeviceScope, device), std::pair(kAllDevicesScope, system)})
+    b.when(b.CreateAnd(covers_global, b.CreateICmpEQ(b.argument(1), b.getInt32(scope))),
+           [&] { b.CreateFence(ordering, id); });
+}
+
+template <Primitive primitive>
+Value* barrier(Body& b) {
+  fence_beyond_group(b, llvm::AtomicOrdering::Release);
+  b.primitive(primitive);
+  fence_beyond_group(b, llvm::AtomicOrdering::Acquire);
+  return nullptr;
+}
 
 Value* points_into(Body& b, AddressSpace space) {
   Value* found = b.primitive(Primitive::AddressSpaceOf, {b.cast_pointer(b.argument(0), kGeneric)});
@@ -111,16 +130,16 @@ constexpr Builtin kTable[] = {
      [](Body& b) { return sub_groups_in(b, volume(b, Primitive::EnqueuedLocalSize)); }},
     {"get_sub_group_id", 0, sub_group_id},
     {"get_sub_group_local_id", 0, [](Body& b) { return b.primitive(Primitive::SubGroupLane); }},
-    {"barrier", 1, barrier},
-    {"work_group_barrier", 1, barrier},
-    {"sub_group_barrier", 1, [](Body& b) { return b.primitive(Primitive::SubGroupBarrier); }},
+    {"barrier", 1, barrier<Primitive::Barrier>},
+    {"work_group_barrier", 1, barrier<Primitive::Barrier>},
+    {"sub_group_barrier", 1, barrier<Primitive::SubGroupBarrier>},
     {"__to_global", 1, to_space<kGlobal>},
     {"__to_local", 1, to_space<kLocal>},
     {"__to_private", 1, to_space<kPrivate>},
     {"get_fence", 1, get_fence},
     {"async_work_group_copy", 4, [](Body& b) { return async_copy(b, b.getInt64(1)); }},
     {"async_work_group_strided_copy", 5, [](Body& b) { return async_copy(b, b.argument(3)); }},
-    {"wait_group_events", 2, barrier},
+    {"wait_group_events", 2, [](Body& b) { return b.primitive(Primitive::Barrier); }},
     {"prefetch", 2, [](Body&) -> Value* { return nullptr; }},  // A hint, and the hardware does better without.
 };
 

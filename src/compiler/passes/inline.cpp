@@ -6,9 +6,11 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/base/ensure.h"
 #include "compiler/base/module_io.h"
 #include "compiler/base/primitives.h"
 #include "compiler/passes/memory_objects.h"
+#include "compiler/passes/parameters.h"
 #include "compiler/passes/specialise.h"
 #include "protocol/launch_abi.h"
 
@@ -17,8 +19,11 @@ using namespace llvm;
 namespace {
 
 // Sizes are in instructions, with all callees inlined.
-constexpr uint64_t kSmallCallee = 400;    // Always inlined.
-constexpr uint64_t kSmallKernel = 20000;  // Everything in it is inlined.
+constexpr uint64_t kSmallCallee = 400;       // Always inlined.
+constexpr uint64_t kSmallKernel = 20000;     // Everything in it is inlined.
+constexpr uint64_t kModerateKernel = 60000;  // All that asks for its ids is.
+// Only callees that must be inlined can pass this, and then the reference compiles the kernel instead.
+constexpr uint64_t kLargestKernel = 400000;
 // What a larger kernel may grow to, by calls that run once and by calls in loops.
 constexpr uint64_t kColdBudget = 6000;
 constexpr uint64_t kLoopBudget = 25000;
@@ -38,21 +43,25 @@ class Inliner {
 
   void run() {
     inlines_all_ = summary_of(kernel_).size <= kSmallKernel || launch_.checked;
+    inlines_queries_ = summary_of(kernel_).size <= kModerateKernel;
     flatten(kernel_);
     // What stays a call gets only its small callees.
-    inlines_all_ = false;
-    spent_ = {kColdBudget, kLoopBudget};
+    inlines_all_ = inlines_queries_ = false;
     for_each_reachable(kernel_, [&](GlobalValue& global) {
+      spent_ = {kColdBudget, kLoopBudget};
       if (auto* function = dyn_cast<Function>(&global); function && function != &kernel_ && !function->isDeclaration())
         flatten(*function);
     });
+    keep_only_reachable(&kernel_);
+    pass_queries_to_callees(kernel_);
   }
 
  private:
   struct Summary {
     uint64_t size = 0;  // With everything inlined.
     bool needs_kernel = false;
-    unsigned calls = 0;  // Places that call it.
+    bool has_queries = false;  // Their shapes are worth much, so inlining is.
+    unsigned calls = 0;        // Places that call it.
   };
 
   void flatten(Function& function) {
@@ -69,7 +78,10 @@ class Inliner {
   static void mark_in_loop(Instruction& call) { call.setMetadata(kInLoop, MDNode::get(call.getContext(), {})); }
 
   Summary summary_of(Function& function) {
-    if (function.isDeclaration()) return {1, primitive_of(function).has_value()};
+    if (function.isDeclaration())
+      return {.size = 1,
+              .needs_kernel = primitive_of(function) && !is_launch_query(function),
+              .has_queries = is_launch_query(function)};
     if (const auto [known, is_new] = summaries_.try_emplace(&function); !is_new) return known->second;
     if (optimise_)
       optimiser_.run(function, "sroa<modify-cfg>,lower-expect,early-cse,simplifycfg");
@@ -90,6 +102,7 @@ class Inliner {
         const Summary inner = summary_of(*callee);
         if (!callee->isDeclaration()) ++summaries_[callee].calls;
         summary.needs_kernel |= inner.needs_kernel;
+        summary.has_queries |= inner.has_queries && !callee->hasFnAttribute(Attribute::NoInline);
         if (!callee->hasFnAttribute(Attribute::NoInline)) summary.size = SaturatingAdd(summary.size, inner.size);
       }
     }
@@ -123,11 +136,14 @@ class Inliner {
     const Summary summary = summary_of(*callee);
     const bool in_loop = call.hasMetadata(kInLoop);
     if (!summary.needs_kernel && callee->hasFnAttribute(Attribute::NoInline)) return;
-    if (!summary.needs_kernel && !inlines_all_ && summary.size > kSmallCallee && summary.calls > 1) {
+    if (!summary.needs_kernel && !(summary.has_queries && inlines_queries_) && !inlines_all_ &&
+        summary.size > kSmallCallee && summary.calls > 1) {
       // Half a callee is no use in code that runs once.
       if (in_loop ? spent_[1] >= kLoopBudget : spent_[0] + summary.size > kColdBudget) return;
     }
     spent_[in_loop] += callee->getInstructionCount();
+    ensure(spent_[0] + spent_[1] <= std::max(kLargestKernel, 4 * module_size_),
+           "inlining keeps the kernel within its budget");
     InlineFunctionInfo info;
     if (!InlineFunction(call, info).isSuccess()) return;
     if (in_loop)
@@ -141,9 +157,10 @@ class Inliner {
   bool optimise_;
   const bool has_sub_groups_ = any_of(
       *kernel_.getParent(), [](const Function& each) { return primitive_of(each) == Primitive::SubGroupMaxSize; });
+  const uint64_t module_size_ = kernel_.getParent()->getInstructionCount();
   DenseMap<Function*, Summary> summaries_;
   SmallVector<WeakVH> pending_;
-  bool inlines_all_ = false;
+  bool inlines_all_ = false, inlines_queries_ = false;
   std::array<uint64_t, 2> spent_{};  // Outside loops, and in them.
 };
 

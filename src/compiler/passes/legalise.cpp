@@ -12,7 +12,8 @@ namespace {
 
 AttributeList without_assumptions(AttributeList attributes, unsigned parameters, LLVMContext& context) {
   AttributeMask mask;
-  for (const auto kind : {Attribute::NoAlias, Attribute::NoUndef, Attribute::NonNull, Attribute::Dereferenceable})
+  for (const auto kind :
+       {Attribute::NoAlias, Attribute::NoUndef, Attribute::NonNull, Attribute::Dereferenceable, Attribute::NoFPClass})
     mask.addAttribute(kind);
   for (unsigned i = 0; i < parameters; ++i) attributes = attributes.removeParamAttributes(context, i, mask);
   return attributes.removeRetAttributes(context, mask);
@@ -43,10 +44,13 @@ void guard_division(Function& function) {
   for (Instruction& instruction : instructions(function)) guard_division(instruction);
 }
 
-void drop_unsafe_assumptions(Function& function) {
+void drop_unsafe_assumptions(Function& function, const Target& target) {
   LLVMContext& context = function.getContext();
   function.setAttributes(without_assumptions(function.getAttributes(), function.arg_size(), context));
   if (function.isDeclaration()) return;
+  if (!target.needs_aligned_access)
+    for (Argument& parameter : function.args())
+      if (!parameter.hasByValAttr()) parameter.removeAttr(Attribute::Alignment);
   function.addFnAttr(Attribute::NullPointerIsValid);
   function.removeFnAttr(Attribute::MustProgress);
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
@@ -63,9 +67,9 @@ void drop_unsafe_assumptions(Function& function) {
 void fix_contraction(Function& function, const Target& target) {
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
     auto* call = dyn_cast<IntrinsicInst>(&instruction);
-    if (!call || call->getIntrinsicID() != Intrinsic::fmuladd || call->hasAllowReassoc()) continue;
+    if (!call || call->getIntrinsicID() != Intrinsic::fmuladd) continue;
     IRBuilder<> builder(call);
-    builder.setFastMathFlags(call->getFastMathFlags());
+
     Value *a = call->getArgOperand(0), *b = call->getArgOperand(1), *c = call->getArgOperand(2);
     const bool fuse = target.has_fma && !call->getType()->getScalarType()->isHalfTy();
     call->replaceAllUsesWith(fuse ? builder.CreateFMA(a, b, c) : builder.CreateFAdd(builder.CreateFMul(a, b), c));

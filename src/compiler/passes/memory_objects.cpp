@@ -1,22 +1,17 @@
 #include "compiler/passes/memory_objects.h"
 
-#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
+
+#include "compiler/analysis/writes.h"
 
 namespace heddle::compiler {
 using namespace llvm;
 using protocol::ArgumentKind;
 namespace {
 
-StringRef name_of(AddressSpace space) { return space == kPrivate ? "private" : space == kLocal ? "local" : "global"; }
-
-struct Object {
-  AddressSpace space;
-  std::string name;
-};
+constexpr StringLiteral kRootName = "heddle";
 
 class Tagger {
  public:
@@ -24,71 +19,45 @@ class Tagger {
       : kernel_(kernel), info_(info), launch_(launch) {}
 
   void run() {
-    SmallVector<std::pair<LoadInst*, std::string>> global_loads;
+    SmallVector<LoadInst*> loads;
     for (Instruction& instruction : make_early_inc_range(instructions(kernel_))) {
       if (called_primitive(instruction) == Primitive::AddressSpaceOf) {
         answer_space(instruction);
         continue;
       }
-      if (!isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
-        instruction.setMetadata(LLVMContext::MD_tbaa, nullptr);
-        instruction.setMetadata(LLVMContext::MD_tbaa_struct, nullptr);
-        note_other(instruction);
-        continue;
-      }
-      const auto object = object_of(*instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0));
-      instruction.setMetadata(LLVMContext::MD_tbaa,
-                              object ? object_tag(kernel_.getContext(), object->space, object->name) : nullptr);
-      auto* load = dyn_cast<LoadInst>(&instruction);
-      if (!load || !load->isSimple())
-        note_write(object);
-      else if (object && object->space == kGlobal && !object->name.empty())
-        global_loads.emplace_back(load, object->name);
-      // With shared virtual memory, an ordered atomic can make the host's writes visible.
-      if (instruction.isAtomic() && !is_relaxed(instruction)) writes_anywhere_ = true;
+      const Value* pointer = accessed_pointer(instruction);
+      set_object(instruction, pointer ? object_at(*pointer) : std::nullopt);
+      instruction.setMetadata(LLVMContext::MD_tbaa_struct, nullptr);
+      if (auto* load = dyn_cast<LoadInst>(&instruction); load && load->isSimple()) loads.push_back(load);
+      if (!writes_.for_each_pointer(instruction, [&](const Value& target) { note_write(object_at(target)); }))
+        note_write(std::nullopt);
     }
-    for (const auto& [load, name] : global_loads)
-      if (name == "constant" || (!writes_anywhere_ && !written_.contains(name)))
+    for (LoadInst* load : loads)
+      if (is_invariant(object_of(*load)))
         load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(kernel_.getContext(), {}));
   }
 
  private:
-  static bool is_relaxed(const Instruction& atomic) {
-    if (const auto* update = dyn_cast<AtomicRMWInst>(&atomic))
-      return update->getOrdering() == AtomicOrdering::Monotonic;
-    const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&atomic);
-    return exchange && exchange->getMergedOrdering() == AtomicOrdering::Monotonic;
+  void note_write(const Whereabouts& object) {
+    if (!is_contained(written_, object)) written_.push_back(object);
   }
 
-  void note_write(const std::optional<Object>& object) {
-    if (!object || (object->space == kGlobal && object->name.empty()))
-      writes_anywhere_ = true;
-    else if (object->space == kGlobal)
-      written_.insert(object->name);
-  }
-
-  void note_other(const Instruction& instruction) {
-    if (const auto* block = dyn_cast<MemIntrinsic>(&instruction)) return note_write(object_of(*block->getRawDest()));
-    if (!instruction.mayWriteToMemory() || isa<IntrinsicInst>(instruction)) return;
-    const auto primitive = called_primitive(instruction);
-    const auto* call = dyn_cast<CallInst>(&instruction);
-    if (!call) {
-      writes_anywhere_ = true;
-    } else if (!primitive) {
-      for (const Value* argument : call->args()) writes_anywhere_ |= argument->getType()->isPointerTy();
-    }
+  bool is_invariant(const Whereabouts& object) const {
+    if (!object || object->space != kGlobal || object->kind == MemoryObject::kAny) return false;
+    return object->kind == MemoryObject::kReadOnly ||
+           none_of(written_, [&](const Whereabouts& other) { return may_overlap(object, other); });
   }
 
   void answer_space(Instruction& call) {
-    const auto object = object_of(*call.getOperand(0));
+    const Whereabouts object = object_at(*call.getOperand(0));
     if (!object) return;
     call.replaceAllUsesWith(ConstantInt::get(call.getType(), object->space));
     call.eraseFromParent();
   }
 
-  Object alias_set(unsigned index) const {
+  MemoryObject alias_set(unsigned index) const {
     const unsigned set = index < launch_.alias_sets.size() ? launch_.alias_sets[index] : 0;
-    return {kGlobal, set != 0 ? "set " + std::to_string(set) : ""};
+    return {kGlobal, set != 0 ? MemoryObject::kAliasSet : MemoryObject::kAny, set};
   }
 
   /// The image whose texels `root` points to, as the built-ins compute that from the descriptor.
@@ -100,38 +69,41 @@ class Tagger {
     return image && info_.arguments[image->getArgNo()].kind == ArgumentKind::Image ? image : nullptr;
   }
 
-  std::optional<Object> classify(const Value& root) {
-    const auto unique = [&] { return std::to_string(numbers_.try_emplace(&root, numbers_.size()).first->second); };
-    if (isa<AllocaInst>(root)) return Object{kPrivate, unique()};
+  Whereabouts classify(const Value& root) {
+    using enum MemoryObject::Kind;
+    const auto unique = [&](AddressSpace space) {
+      return MemoryObject{space, kVariable, numbers_.try_emplace(&root, numbers_.size()).first->second};
+    };
+    const auto global = [](MemoryObject::Kind kind) { return MemoryObject{kGlobal, kind}; };
+    if (isa<AllocaInst>(root)) return unique(kPrivate);
     if (const auto* variable = dyn_cast<GlobalVariable>(&root))
-      return is_local_variable(*variable) ? Object{kLocal, unique()}
-                                          : Object{kGlobal, variable->isConstant() ? "constant" : ""};
-    if (called_primitive(root) == Primitive::CheckState) return Object{kGlobal, "constant"};
+      return is_local_variable(*variable) ? unique(kLocal) : global(variable->isConstant() ? kReadOnly : kAny);
     if (const auto* load = dyn_cast<LoadInst>(&root);
         load && called_primitive(*getUnderlyingObject(load->getPointerOperand())) == Primitive::CheckState)
-      return Object{kGlobal, "shadow"};
-    if (const auto primitive = called_primitive(root))
-      return Object{kGlobal, *primitive == Primitive::PrintfBuffer ? "printf" : ""};
+      return global(kShadow);
+    if (called_primitive(root) == Primitive::CheckState) return global(kReadOnly);
+    if (called_primitive(root) == Primitive::PrintfBuffer) return global(kPrintfBuffer);
+    if (called_primitive(root) == Primitive::Globals) return global(kProgramScope);
     if (const Argument* image = image_of(root)) return alias_set(image->getArgNo());
     const auto* argument = dyn_cast<Argument>(&root);
     if (!argument) return std::nullopt;
     switch (info_.arguments[argument->getArgNo()].kind) {
-    case ArgumentKind::Local: return Object{kLocal, unique()};
+    case ArgumentKind::Local: return unique(kLocal);
     case ArgumentKind::Buffer: return alias_set(argument->getArgNo());
     case ArgumentKind::Value:
-    case ArgumentKind::Image: return Object{kGlobal, "constant"};
-    default: return Object{kGlobal, ""};
+    case ArgumentKind::Image: return global(kReadOnly);
+    default: return global(kAny);
     }
   }
 
-  std::optional<Object> object_of(const Value& pointer) {
+  Whereabouts object_at(const Value& pointer) {
     SmallVector<const Value*> roots;
     getUnderlyingObjects(&pointer, roots, nullptr, 0);
-    std::optional<Object> result;
+    Whereabouts result;
     for (const Value* root : roots) {
-      const auto object = classify(*root);
+      const Whereabouts object = classify(*root);
       if (!object || (result && result->space != object->space)) return std::nullopt;
-      result = result && result->name != object->name ? Object{object->space, ""} : object;
+      result = result && result != object ? MemoryObject{object->space} : object;
     }
     return result;
   }
@@ -140,26 +112,37 @@ class Tagger {
   const protocol::KernelInfo& info_;
   const protocol::LaunchClass& launch_;
   DenseMap<const Value*, unsigned> numbers_;
-  StringSet<> written_;
-  bool writes_anywhere_ = false;
+  Writes writes_;
+  SmallVector<Whereabouts> written_;
 };
 
 }  // namespace
 
-MDNode* object_tag(LLVMContext& context, AddressSpace space, const Twine& name) {
-  MDBuilder builder(context);
-  MDNode* type = builder.createTBAAScalarTypeNode(name_of(space), builder.createTBAARoot("heddle"));
-  if (const std::string text = name.str(); !text.empty()) type = builder.createTBAAScalarTypeNode(text, type);
-  return builder.createTBAAStructTagNode(type, type, 0);
+bool may_overlap(const Whereabouts& a, const Whereabouts& b) {
+  return !a || !b || a == b ||
+         (a->space == b->space && (a->kind == MemoryObject::kAny || b->kind == MemoryObject::kAny));
 }
 
-std::optional<AddressSpace> tagged_space(const Instruction& access) {
+// Each type is named by a number: under the root the space, and under that the kind and the object's own.
+void set_object(Instruction& access, const Whereabouts& object) {
+  if (!object) return access.setMetadata(LLVMContext::MD_tbaa, nullptr);
+  MDBuilder builder(access.getContext());
+  MDNode* type = builder.createTBAAScalarTypeNode(std::to_string(object->space), builder.createTBAARoot(kRootName));
+  if (object->kind != MemoryObject::kAny)
+    type = builder.createTBAAScalarTypeNode(std::to_string(uint64_t{object->number} << 8 | object->kind), type);
+  access.setMetadata(LLVMContext::MD_tbaa, builder.createTBAAStructTagNode(type, type, 0));
+}
+
+Whereabouts object_of(const Instruction& access) {
   const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
-  for (auto* type = tag ? cast<MDNode>(tag->getOperand(0)) : nullptr; type && type->getNumOperands() > 1;
-       type = cast<MDNode>(type->getOperand(1)))
-    for (const AddressSpace space : {kPrivate, kGlobal, kLocal})
-      if (type->getOperand(0).equalsStr(name_of(space))) return space;
-  return std::nullopt;
+  const auto* type = tag ? dyn_cast<MDNode>(tag->getOperand(0)) : nullptr;
+  SmallVector<uint64_t, 2> path;
+  for (; type && type->getNumOperands() > 1; type = dyn_cast<MDNode>(type->getOperand(1)))
+    if (cast<MDString>(type->getOperand(0))->getString().getAsInteger(10, path.emplace_back())) return std::nullopt;
+  if (!type || path.empty() || !type->getOperand(0).equalsStr(kRootName)) return std::nullopt;
+  const uint64_t own = path.size() > 1 ? path.front() : 0;
+  return MemoryObject{static_cast<AddressSpace>(path.back()), static_cast<MemoryObject::Kind>(own & 0xff),
+                      static_cast<unsigned>(own >> 8)};
 }
 
 void tag_memory_objects(Function& kernel, const protocol::KernelInfo& info, const protocol::LaunchClass& launch) {

@@ -15,11 +15,36 @@ inline constexpr const char* kLocalSection = "heddle.local";
 
 inline bool is_local_variable(const llvm::GlobalVariable& variable) { return variable.getSection() == kLocalSection; }
 
-/// The tag of an object in `space`. Objects with different names never overlap. An empty name covers the whole space.
-llvm::MDNode* object_tag(llvm::LLVMContext& context, AddressSpace space, const llvm::Twine& name);
+struct MemoryObject {
+  enum Kind : uint8_t {
+    kAny,  ///< Of its address space.
+    kAliasSet,
+    kVariable,
+    kReadOnly,  ///< Constants, the launch's description and its argument block.
+    kProgramScope,
+    kPrintfBuffer,
+    kShadow,  ///< Checked mode's.
+    kSlot,    ///< Holds a value across barriers.
+  };
 
-/// kPrivate, kLocal or kGlobal, if the access has a tag.
-std::optional<AddressSpace> tagged_space(const llvm::Instruction& access);
+  AddressSpace space = kGlobal;  ///< kPrivate, kLocal or kGlobal.
+  Kind kind = kAny;
+  unsigned number = 0;
+
+  bool operator==(const MemoryObject&) const = default;
+};
+
+/// Empty stands for all memory. LLVM may widen or drop an access's object at any time, but never narrows it.
+using Whereabouts = std::optional<MemoryObject>;
+
+bool may_overlap(const Whereabouts& a, const Whereabouts& b);
+
+void set_object(llvm::Instruction& access, const Whereabouts& object);
+Whereabouts object_of(const llvm::Instruction& access);
+inline std::optional<AddressSpace> tagged_space(const llvm::Instruction& access) {
+  const Whereabouts object = object_of(access);
+  return object ? std::optional(object->space) : std::nullopt;
+}
 
 /// Tags the kernel's accesses, marks loads from buffers that nothing writes as invariant, and answers the
 /// AddressSpaceOf calls that it can.

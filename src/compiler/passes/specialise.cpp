@@ -29,6 +29,8 @@ std::pair<uint64_t, uint64_t> bounds(Primitive primitive, unsigned d, const prot
   }
 }
 
+}  // namespace
+
 void copy_struct(Argument& argument) {
   Function& kernel = *argument.getParent();
   Type* type = argument.getParamByValType();
@@ -43,8 +45,6 @@ void copy_struct(Argument& argument) {
   builder.CreateMemCpy(copy, alignment, &argument, alignment, size);
   argument.removeAttr(Attribute::ByVal);
 }
-
-}  // namespace
 
 void specialise_arguments(Function& kernel, const protocol::KernelInfo& info, const protocol::LaunchClass& launch) {
   for (const auto& [index, value] : launch.fixed) {

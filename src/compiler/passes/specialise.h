@@ -6,6 +6,9 @@
 
 namespace heddle::compiler {
 
+/// Makes a pointer of a struct that is passed by value, and has its function work on a named copy.
+void copy_struct(llvm::Argument& argument);
+
 /// Replaces the integers and samplers that the launch class fixes. A struct argument becomes a read-only pointer,
 /// which the kernel copies from.
 void specialise_arguments(llvm::Function& kernel, const protocol::KernelInfo& info,

@@ -4,16 +4,21 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "compiler/analysis/kernel_info.h"
+#include "compiler/base/ensure.h"
 #include "compiler/check/check.h"
 #include "compiler/library/link_builtins.h"
+#include "compiler/passes/alignment.h"
+#include "compiler/passes/components.h"
 #include "compiler/passes/counters.h"
 #include "compiler/passes/debug_info.h"
+#include "compiler/passes/fast_math.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/retype.h"
 #include "compiler/passes/specialise.h"
 #include "compiler/passes/unroll.h"
+#include "protocol/codec.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -71,7 +76,7 @@ Error make_self_contained(Module& module, const CodeOptions& options, Pipeline& 
   pipeline.run("legalise", [&] {
     for (Function& function : module) {
       guard_division(function);
-      drop_unsafe_assumptions(function);
+      drop_unsafe_assumptions(function, pipeline.target);
       function.removeFnAttr(Attribute::NoInline);
     }
   });
@@ -79,11 +84,24 @@ Error make_self_contained(Module& module, const CodeOptions& options, Pipeline& 
   pipeline.run("link-builtins",
                [&] { error = joinErrors(std::move(error), link_builtins(module, {pipeline.target, options})); });
   if (error) return error;
+  pipeline.run("settle-fast-math", [&] {
+    for (Function& function : module) settle_fast_math(function, pipeline.target, pipeline.optimiser);
+  });
   pipeline.run("fix-contraction", [&] {
     for (Function& function : module) fix_contraction(function, pipeline.target);
   });
   pipeline.run("retarget", [&] { retarget(module, pipeline.target); });
+  pipeline.run("realign-variables", [&] { realign_variables(module); });
   return Error::success();
+}
+
+/// The runtime has already chosen the groups by this description.
+bool is_covered_by(const protocol::KernelInfo& stated, const Module& module) {
+  protocol::KernelInfo found = stated;
+  for (const Function& function : module)
+    if (const auto primitive = primitive_of(function); primitive && !function.use_empty())
+      note_primitive(*primitive, found);
+  return protocol::encode(found) == protocol::encode(stated);
 }
 
 void apply_launch_class(const PreparedKernel& kernel, Pipeline& pipeline) {
@@ -94,24 +112,37 @@ void apply_launch_class(const PreparedKernel& kernel, Pipeline& pipeline) {
 
 }  // namespace
 
-Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::LaunchClass& launch, Pipeline& pipeline) {
+Expected<PreparedKernel> link_kernel(Function& kernel, const protocol::LaunchClass& launch, Pipeline& pipeline) {
   Module& module = *kernel.getParent();
-  Optimiser& optimiser = pipeline.optimiser;
   PreparedKernel result{nullptr, describe_kernel(kernel), launch, CodeOptions::of(module)};
-  result.launch.checked &= pipeline.target.can_check;
+  result.launch.checked &= pipeline.target.can_check && !launch.reference;
+  result.options.optimise &= !launch.reference;
   result.sub_group_size = result.info.required_sub_group_size;
   if (result.sub_group_size == 0) result.sub_group_size = pipeline.target.sub_group_size;
   kernel.setName(kKernelName);
 
+  pipeline.run("narrow-components", [&] {
+    for (Function& function : module) {
+      narrow_component_stores(function);
+      if (result.launch.checked) narrow_component_loads(function);
+    }
+  });
   if (result.launch.checked) pipeline.run("check-program-code", [&] { check_program_code(module, result.checks); });
   if (Error error = make_self_contained(module, result.options, pipeline)) return error;
+  result.function = module.getFunction(kKernelName);
+  ensure(is_covered_by(result.info, module), "the kernel's description covers all that its built-ins do");
+  return result;
+}
 
-  Function& function = *(result.function = module.getFunction(kKernelName));
+Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::LaunchClass& launch, Pipeline& pipeline) {
+  auto linked = link_kernel(kernel, launch, pipeline);
+  if (!linked) return linked;
+  PreparedKernel& result = *linked;
+  Function& function = *result.function;
+  Module& module = *function.getParent();
+  Optimiser& optimiser = pipeline.optimiser;
   pipeline.run("specialise-arguments", [&] { specialise_arguments(function, result.info, launch); });
-  pipeline.run("inline", [&] {
-    inline_callees(function, result.launch, result.options, optimiser);
-    keep_only_reachable(&function);
-  });
+  pipeline.run("inline", [&] { inline_callees(function, result.launch, result.options, optimiser); });
   if (result.launch.checked)
     pipeline.run("check-kernel", [&] {
       optimiser.run(function, "mem2reg,unreachableblockelim");
@@ -123,13 +154,13 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
   });
   pipeline.run("restate-merged-groups", [&] { restate_merged_groups(function, launch); });
   apply_launch_class(result, pipeline);
-  if (!result.options.optimise) return result;
+  if (!result.options.optimise) return linked;
 
   for (Function& each : module)
     if (!each.isDeclaration()) simplify(each, pipeline);
   // Unrolling can make a dimension constant, and promotion can reveal where a pointer came from.
   apply_launch_class(result, pipeline);
-  return result;
+  return linked;
 }
 
 }  // namespace heddle::compiler

@@ -18,6 +18,11 @@ struct PreparedKernel {
   protocol::CheckTables checks;
 };
 
+/// Settles what the program means: afterwards its module is for the target, and
+/// only primitives are undefined. Nothing is inlined or specialised.
+llvm::Expected<PreparedKernel> link_kernel(llvm::Function& kernel, const protocol::LaunchClass& launch,
+                                           Pipeline& pipeline);
+
 /// The steps that all targets share. Takes a Heddle IR kernel whose module holds nothing else, and leaves one
 /// optimised function for a single work-item, specialised for the launch class, with the kernel's own parameters
 /// (a struct or an image is a read-only pointer to its bytes). The target must still lower the primitives and the

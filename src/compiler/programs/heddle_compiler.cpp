@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -23,7 +24,7 @@ using namespace heddle::protocol;
 constexpr unsigned kStackBytes = 64 << 20;
 
 // Encoded beforehand: a signal handler, or a process out of memory, cannot allocate.
-std::string crashed, exhausted;
+std::string crashed, exhausted, overran;
 
 std::string last_words(const std::string& reason) {
   Response response{Status::Failed, "error: " + reason + "\n"};
@@ -71,16 +72,35 @@ void catch_crashes() {
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
-void serve() {
+void limit_time(uint32_t seconds) {
+  overran = last_words("compiling took more than " + std::to_string(seconds) +
+                       " s; HEDDLE_COMPILER_SECONDS raises the limit");
+  std::signal(SIGPROF, [](int) { give_up(overran); });
+  const itimerval timer{.it_value = {.tv_sec = seconds}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+[[noreturn]] void serve() {
   catch_crashes();
+  send(kCompilerSocket, "", 1, MSG_NOSIGNAL);
   pollfd socket{kCompilerSocket, POLLIN, 0};
   while (poll(&socket, 1, kIdleSeconds * 1000) != 0) {
     const auto message = receive_message(kCompilerSocket);
     if (!message) break;
     const auto request = decode<Request>(*message);
     if (!request) give_up(last_words("heddle-compiler could not read the driver's request"));
-    if (!send_message(kCompilerSocket, encode(heddle::compiler::answer(*request)))) break;
+    limit_time(request->seconds);
+    const std::string response = encode(heddle::compiler::answer(*request));
+    limit_time(0);
+    if (!send_message(kCompilerSocket, response)) break;
   }
+  _exit(0);
+}
+
+/// Nobody wants the answer once the driver's process has ended, however long it would still take.
+void wait_for_hang_up() {
+  pollfd socket{kCompilerSocket, 0, 0};
+  while (poll(&socket, 1, -1) < 0) continue;
 }
 
 }  // namespace
@@ -93,6 +113,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   limit_memory();
-  llvm::thread(std::optional<unsigned>(kStackBytes), serve).join();
+  llvm::thread(std::optional<unsigned>(kStackBytes), serve).detach();
+  wait_for_hang_up();
   _exit(0);
 }

@@ -27,11 +27,12 @@ constexpr StringLiteral kUsage =
     "       heddle-opt FILE.cl|FILE.spv [SETTING=VALUE...] [CONTROL...]\n"
     "       heddle-opt FILE.request [emit=FORM] [target=NAME] [CONTROL...]\n"
     "settings: kernel options target emit=llvm|asm|code|ir|remarks|none local=X,Y,Z dimensions width multiple\n"
-    "          fix=INDEX,VALUE checked=1 streaming=1 general=1 (else: small distinct buffers, no offset)\n"
-    "controls: list plans verify print=STAGE,... stop=STAGE skip=STAGE,... only=STAGE,... limit=N crash=STAGE\n";
+    "          fix=INDEX,VALUE checked=1 streaming=1 reference=1 general=1 (else: small distinct buffers, no offset)\n"
+    "controls: list plans verify claims print=STAGE,... stop=STAGE skip=STAGE,... only=STAGE,... limit=N\n"
+    "          crash=STAGE miscompile=STAGE\n";
 
-constexpr StringLiteral kSettings[] = {"pass",  "kernel",   "options", "target",  "emit",      "local",  "dimensions",
-                                       "width", "multiple", "fix",     "checked", "streaming", "general"};
+constexpr StringLiteral kSettings[] = {"pass",  "kernel",   "options", "target",  "emit",      "local",   "dimensions",
+                                       "width", "multiple", "fix",     "checked", "streaming", "general", "reference"};
 
 struct Pass {
   StringLiteral name;
@@ -40,7 +41,7 @@ struct Pass {
 
 constexpr Pass kPasses[] = {
     {"guard-division", [](Function& function, Optimiser&) { guard_division(function); }},
-    {"drop-unsafe-assumptions", [](Function& function, Optimiser&) { drop_unsafe_assumptions(function); }},
+    {"drop-unsafe-assumptions", [](Function& function, Optimiser&) { drop_unsafe_assumptions(function, {}); }},
     {"fix-contraction", [](Function& function, Optimiser&) { fix_contraction(function, {}); }},
     {"unroll-small-loops", [](Function& function, Optimiser& optimiser) { unroll_small_loops(function, optimiser); }},
     {"narrow-counters", [](Function& function, Optimiser&) { narrow_counters(function); }},
@@ -94,11 +95,12 @@ protocol::LaunchClass launch_class(const Settings& settings, size_t arguments) {
   launch.row_multiple = number(setting(settings, "multiple", "1"));
   launch.width = number(setting(settings, "width"));
   launch.checked = number(setting(settings, "checked"));
+  launch.reference = number(setting(settings, "reference"));
   launch.streaming = number(setting(settings, "streaming"));
   for (const auto& [name, value] : settings)
     if (name == "fix") launch.fixed.push_back({static_cast<uint32_t>(number(value)), number(value, 1)});
   if (number(setting(settings, "general"))) return launch;
-  launch.zero_offset = launch.small_ids = launch.aligned_buffers = launch.small_buffers = true;
+  launch.zero_offset = launch.small_ids = launch.aligned_buffers = launch.small_buffers = launch.unwatched = true;
   for (size_t i = 1; i <= arguments; ++i) launch.alias_sets.push_back(i);
   return launch;
 }

@@ -1,5 +1,6 @@
 #include "compiler/vectorize/vectorize.h"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/analysis/fixable_arguments.h"
@@ -27,6 +28,16 @@ void remark_on(const KernelPlan& plan, Remarks& remarks) {
   if (plan.transposed) remarks.add("lanes follow dimension 1, since that is the innermost index");
 }
 
+std::vector<uint16_t> unwritten_sets(const Function& kernel) {
+  std::vector<uint16_t> sets;
+  for (const Instruction& load : instructions(kernel))
+    if (const Whereabouts object = object_of(load); object && object->kind == MemoryObject::kAliasSet &&
+                                                    load.hasMetadata(LLVMContext::MD_invariant_load) &&
+                                                    !is_contained(sets, object->number))
+      sets.push_back(object->number);
+  return sets;
+}
+
 PreparedKernel copy_of(PreparedKernel original) {
   ValueToValueMapTy copies;
   original.function = CloneFunction(original.function, copies);
@@ -43,7 +54,7 @@ Function& lower_to_item_function(const PreparedKernel& kernel, const KernelPlan&
     pipeline.run("split-vectors", [&] { split_vectors(*kernel.function, pipeline.optimiser); });
     pipeline.optimise("tag-memory-objects", [&] { tag_memory_objects(*kernel.function, kernel.info, kernel.launch); });
   }
-  if (optimise && !kernel.launch.checked && !plan.in_fibers)
+  if (optimise && kernel.launch.unwatched && !kernel.launch.checked && !plan.in_fibers)
     pipeline.optimise("defer-atomics", [&] { mark_deferrable_atomics(*kernel.function); });
   Function* item = nullptr;
   pipeline.run("item-function", [&] { item = make_item_function(kernel, plan.transposed, frame); });
@@ -63,7 +74,7 @@ Function& lower_to_item_function(const PreparedKernel& kernel, const KernelPlan&
 void finish_entry(Function& entry, const KernelPlan& plan, const CodeOptions& options, Pipeline& pipeline) {
   for (Function& function : *entry.getParent())
     if (!function.isDeclaration()) function.addFnAttr("min-legal-vector-width", std::to_string(32 * plan.unit.lanes));
-  pipeline.optimise("plain-local-atomics", [&] { lower_thread_private_atomics(entry); });
+  pipeline.run("plain-local-atomics", [&] { lower_thread_private_atomics(entry); });
   pipeline.optimise("atomic-table", [&] { lower_deferred_atomics(entry); });
   if (!options.optimise)
     return pipeline.run("pin-variables", [&] {
@@ -94,7 +105,7 @@ Expected<Entry> build_entry(const PreparedKernel& kernel, const KernelPlan& plan
   Function& item = lower_to_item_function(kernel, plan, pipeline, frame);
   const bool has_private_memory = frame.lane_bytes + frame.item_bytes > 0;
   std::vector<Region> regions;
-  pipeline.run("regions", [&] { regions = cut_into_regions(item, frame, pipeline.optimiser, pipeline.remarks); });
+  pipeline.run("regions", [&] { regions = cut_into_regions(item, frame, pipeline); });
 
   std::vector<RegionPlan> plans;
   for (const auto& [index, region] : enumerate(regions)) {
@@ -119,7 +130,9 @@ Expected<Entry> build_entry(const PreparedKernel& kernel, const KernelPlan& plan
 
 Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, Pipeline& pipeline,
                                                   protocol::KernelCode& code) {
-  const KernelPlan plan = plan_kernel(kernel, pipeline.target.vectors);
+  KernelPlan plan = plan_kernel(kernel, pipeline.target.vectors);
+  code.tests_claims = plan.tests_claims = pipeline.controls.claims;
+  if (code.tests_claims) code.unwritten_sets = unwritten_sets(*kernel.function);
   remark_on(plan, pipeline.remarks);
   if (plan.in_fibers) {
     pipeline.run("give-way",
@@ -128,8 +141,8 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   }
   if (kernel.options.optimise) code.worth_fixing = find_fixable_arguments(*kernel.function, kernel.info);
   code.transposed = plan.transposed;
-  const std::optional<PreparedKernel> spare =
-      may_have_rivals(kernel, plan) ? std::optional(copy_of(kernel)) : std::nullopt;
+  std::optional<PreparedKernel> spare;
+  if (may_have_rivals(kernel, plan)) pipeline.optimise("rivals", [&] { spare = copy_of(kernel); });
   auto first = build_entry(kernel, plan, pipeline, code);
   if (!first) return first.takeError();
   std::vector<Function*> entries{first->function};
@@ -137,7 +150,7 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
 
   SmallVector<KernelPlan, 2> rivals;
   bool in_rounds = false;
-  if (kernel.launch.dimensions <= 1)
+  if (kernel.launch.dimensions <= 1 && private_bytes(*spare->function) <= cost::kMostRoundBytes)
     pipeline.optimise("rounds", [&] { in_rounds = run_far_strides_in_rounds(*spare->function, pipeline.optimiser); });
   if (in_rounds)
     rivals.push_back(plan);

@@ -18,7 +18,7 @@ namespace {
 
 constexpr uint64_t kMaxGroupSize = protocol::kCpuMaxGroupSize;
 /// What one worker may need for the private memory of a group.
-constexpr uint64_t kMostScratchBytes = uint64_t{1} << 30;
+constexpr uint64_t kMostScratchBytes = protocol::kSmallObjectBytes;
 
 class CpuStream final : public Stream {
  public:
@@ -94,6 +94,8 @@ Ref<Device> create_cpu_device() {
   properties.vendor_id = processor.vendor_id;
   const std::string_view chosen = settings::kCpuTarget.text();
   properties.target = chosen.empty() ? processor.target : chosen;
+  properties.cpu_features = processor.features;
+  properties.waits_for_code_in_queue = true;
   properties.fingerprint = processor.fingerprint;
   const Hash identity = hash_bytes(processor.name + processor.fingerprint);
   std::memcpy(properties.uuid.data(), &identity, sizeof identity);

@@ -27,9 +27,12 @@ constexpr int kOpenMode = RTLD_NOW | RTLD_LOCAL;
 std::string unique_path(int descriptor) {
   static std::atomic<uint64_t> loaded{0};
   // A debugger opens the same name, and to it "self" is another process.
-  char process[32] = "self";
-  const ssize_t length = readlink("/proc/self", process, sizeof process - 1);
-  std::string path = format("/proc/{}/fd/", std::string_view(process, length > 0 ? length : 4));
+  char link[64] = "";
+  const ssize_t length = readlink("/proc/thread-self", link, sizeof link);
+  const std::string_view thread = length > 0 ? std::string_view(link, length) : "self";
+  // The process's own folder serves only while its main thread lives, and the thread's only while this one does.
+  std::string path = format("/proc/{}/fd/", thread.substr(0, thread.find('/')));
+  if (access(format("{}{}", path, descriptor).c_str(), F_OK) != 0) path = format("/proc/{}/fd/", thread);
   for (uint64_t serial = loaded++; serial > 0; serial >>= 1) path += serial & 1 ? "./" : "/";
   return format("{}{}", path, descriptor);
 }
@@ -74,19 +77,23 @@ uint64_t CpuKernel::expected_nanoseconds(uint64_t items) const {
   return __builtin_mul_overflow(items, each, &total) ? UINT64_MAX / 1000 : total / 1000;
 }
 
-const LoadedKernel& CpuKernel::best_for(const KernelLaunch& launch) const {
-  if (sizes_.worth_fixing.empty() || launch_class.checked) return *this;
+uint64_t CpuKernel::relative_cost(const Range& range) const {
+  // Rounded up, so that tiny launches add up too.
+  return expected_nanoseconds(range.items()) / compile_microseconds_ + 1;
+}
+
+Ref<const LoadedKernel> CpuKernel::better_for(const KernelLaunch& launch) const {
+  if (sizes_.worth_fixing.empty() || launch_class.checked) return nullptr;
   auto& values = per_thread<SteadyValues::Values>();
   values.clear();
   for (const auto& [index, largest] : sizes_.worth_fixing)
     if (const uint64_t value = launch.integer(index); value <= largest) values.push_back({index, value});
   steady_values_.keep_steady(values, expected_nanoseconds(launch.range.items()) / compile_microseconds_);
-  if (values.empty()) return *this;
+  if (values.empty()) return nullptr;
   auto& facts = per_thread<protocol::LaunchClass>();
   facts = launch_class;
   facts.fixed.insert(facts.fixed.end(), values.begin(), values.end());
-  const LoadedKernel* better = launch.executable->variant_if_ready(launch.kernel, facts);
-  return better ? *better : *this;
+  return launch.executable->variants(launch.kernel).find_or_tune(facts);
 }
 
 bool CpuKernel::wants_measuring(bool tiny) const {

@@ -22,14 +22,15 @@ class CpuKernel final : public LoadedKernel {
   const protocol::KernelCode& sizes() const { return sizes_; }
 
   bool is_tiny(const Range& range) const override;
-  bool is_slow_to_compile() const override { return compile_microseconds_ > 300'000; }
+  uint64_t relative_cost(const Range& range) const override;
+  uint32_t plans() const override { return entries_.size(); }
   /// How long one thread would take, going by earlier launches. Arguments can change that, so it is only a hint.
   uint64_t expected_nanoseconds(uint64_t items) const;
   /// False for most tiny launches, which a look at the clock would slow down.
   bool wants_measuring(bool tiny) const;
   void record(uint64_t items, uint64_t nanoseconds) const;
-  /// This variant, or one with the launch's steady arguments built in.
-  const LoadedKernel& best_for(const KernelLaunch& launch) const;
+  /// A variant with the launch's steady arguments built in, if there is one yet.
+  Ref<const LoadedKernel> better_for(const KernelLaunch& launch) const;
 
  private:
   void* library_ = nullptr;

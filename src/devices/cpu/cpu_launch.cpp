@@ -1,31 +1,20 @@
 #include "devices/cpu/cpu_launch.h"
 
-#include <csignal>
 #include <cstdio>
 #include <mutex>
 
+#include "devices/cpu/claim_tests.h"
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/cpu/device_enqueue.h"
-#include "devices/cpu/fibers.h"
-#include "devices/cpu/kernel_thread.h"
+#include "devices/cpu/group_runner.h"
 #include "devices/cpu/launch_checker.h"
 #include "protocol/printf_format.h"
-#include "support/per_thread.h"
 
 namespace heddle::cpu {
 namespace {
 
 /// A chunk should take at least this long, to pay for fetching it.
 constexpr uint64_t kChunkNanoseconds = 2'000;
-
-Error explain(const Fault& fault, const std::string& kernel) {
-  if (fault.overflowed_stack) return {CL_OUT_OF_RESOURCES, "kernel '{}' overflowed its stack", kernel};
-  if (fault.signal != SIGSEGV && fault.signal != SIGBUS)
-    return {CL_OUT_OF_RESOURCES, "kernel '{}' ran into a trap (signal {})", kernel, fault.signal};
-  return {CL_OUT_OF_RESOURCES,
-          "kernel '{}' accessed a NULL, unmapped or misaligned address ({:#x}); `heddle exec --check` shows where",
-          kernel, fault.address};
-}
 
 /// The groups of one launch, for the threads that share them.
 class Groups final : public SharedWork {
@@ -40,7 +29,7 @@ class Groups final : public SharedWork {
   void run(uint32_t threads) {
     const uint64_t count = description_.group_count[0] * description_.group_count[1] * description_.group_count[2];
     const bool tiny = kernel_.is_tiny(launch_.range);
-    measuring_ = kernel_.wants_measuring(tiny);
+    measuring_ = !launch_.rehearsal && kernel_.wants_measuring(tiny);
     share_ = count / threads;
     uint64_t grain = 1;
     if (count > 1 && threads > 1) {
@@ -56,12 +45,10 @@ class Groups final : public SharedWork {
 
   void work(Chunks& chunks) noexcept override {
     try {
-      KernelThread& thread = KernelThread::get();
+      GroupRunner runner(launch_, description_, arguments_);
       const uint64_t group_items = launch_.range.group_items();
-      const uint64_t local_bytes = description_.local_bytes;
-      char* arena = thread.arena(local_bytes + kernel_.sizes().scratch_bytes(group_items));
       // One thread's time tells the cost. The launch's own is the one that is sure to take part.
-      const uint64_t start = measuring_ && &thread == owner_ ? now() : 0;
+      const uint64_t start = measuring_ && &KernelThread::get() == owner_ ? now() : 0;
       PlanRace& race = kernel_.race();
       std::unique_lock racing(race, std::defer_lock);
       if (start != 0) racing.try_lock();
@@ -71,29 +58,20 @@ class Groups final : public SharedWork {
         const PlanRace::Batch batch =
             racing ? race.next(end - first, share_) : PlanRace::Batch{race.leader(), end - first};
         const uint64_t before = racing ? now() : 0;
-        if (const auto fault = call(thread, kernel_.entry(batch.plan), first, first + batch.groups, arena))
-          throw explain(*fault, launch_.kernel.name);
+        runner.run(kernel_.entry(launch_.rehearsal ? launch_.rehearsal->plan : batch.plan), first,
+                   first + batch.groups);
         if (racing) race.record(batch, now() - before);
         first += batch.groups;
         done += batch.groups;
       }
       if (start) kernel_.record(std::min(done * group_items, launch_.range.items()), now() - start);
-      thread.trim();
+
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = Error::current();
     }
   }
 
  private:
-  std::optional<Fault> call(KernelThread& thread, protocol::EntryPoint entry, uint64_t first, uint64_t end,
-                            char* arena) {
-    char* scratch = arena + description_.local_bytes;
-    const uint32_t each = kernel_.sizes().fiber_items;
-    if (each == 0) return thread.call(entry, description_, arguments_, first, end, arena, scratch);
-    return per_thread<Fibers>().run(entry, description_, arguments_, first, end, arena, scratch,
-                                    (launch_.range.group_items() + each - 1) / each);
-  }
-
   const KernelLaunch& launch_;
   const CpuKernel& kernel_;
   const protocol::Launch& description_;
@@ -132,19 +110,24 @@ class PrintfBuffer {
 void run_kernel(const KernelLaunch& launch, const char* block, Device& device, DeviceCommands* device_commands) {
   protocol::Launch description = launch.describe(device);
   if (device_commands) device_commands->attach(description);
+  const protocol::KernelCode& code = static_cast<const CpuKernel&>(*launch.variant).sizes();
   std::optional<LaunchChecker> checker;
-  if (launch.variant->launch_class.checked)
-    checker.emplace(launch, static_cast<const CpuKernel&>(*launch.variant).sizes().checks, block, description);
+  if (launch.variant->launch_class.checked && code.reference_lanes == 0)
+    checker.emplace(launch, code.checks, block, description);
+  std::optional<ClaimTests> claims;
+  if (code.tests_claims) claims.emplace(launch, code, description);
   std::optional<PrintfBuffer> output;
   if (launch.kernel.uses_printf)
     description.printf_buffer = output.emplace(device.properties().printf_buffer).address();
+  const bool prints = output && !launch.rehearsal;
   try {
     Groups(launch, description, block).run(checker ? checker->threads() : device.properties().compute_units);
   } catch (const Error&) {
-    if (output) output->print();
+    if (prints) output->print();
     throw;
   }
-  if (output) output->print();
+  if (prints) output->print();
+  if (claims) claims->judge();
 }
 
 }  // namespace

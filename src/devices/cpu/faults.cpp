@@ -5,13 +5,12 @@
 #include <mutex>
 
 #include "devices/cpu/machine.h"
+#include "runtime/host/threads.h"
 #include "support/settings.h"
 #include "support/sync.h"
 
 namespace heddle::cpu {
 namespace {
-
-constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
 
 // A handler that displaces ours may pass signals back to it. So each time that we step in front, it is with another
 // function, which remembers its own predecessor, and the chain never closes into a loop.
@@ -41,11 +40,24 @@ void pass_on(struct sigaction& predecessor, int number, siginfo_t* info, void* c
   action.sa_handler(number);
 }
 
+bool host_may_open(const struct sigaction& handler, uint64_t address) {
+  constexpr unsigned kMostRepeats = 100;  // A collector may protect the page again before the access is retried.
+  const auto reaches = [&](const KernelLaunch::Binding& binding) {
+    return binding.end == 0 || (address >= binding.begin && address < binding.end);
+  };
+  return handler.sa_handler != SIG_DFL && handler.sa_handler != SIG_IGN && scope->repeats < kMostRepeats &&
+         std::any_of(scope->launch.bindings.begin(), scope->launch.bindings.end(), reaches);
+}
+
 template <size_t Layer>
 void on_fault(int number, siginfo_t* info, void* context) {
   if (!scope || !scope->caller_stack || !info || info->si_code <= 0)
     return pass_on(replaced[Layer][number], number, info, context);
-  scope->fault = {number, reinterpret_cast<uint64_t>(info->si_addr)};
+  const auto address = reinterpret_cast<uint64_t>(info->si_addr);
+  scope->repeats = scope->fault.address == address ? scope->repeats + 1 : 0;
+  scope->fault = {number, address};
+  if (number == SIGSEGV && info->si_code == SEGV_ACCERR && host_may_open(replaced[Layer][number], address))
+    return pass_on(replaced[Layer][number], number, info, context);
   abandon_call(context, scope->caller_stack);
 }
 
@@ -69,7 +81,7 @@ void catch_faults() {
   }
 }
 
-FaultScope::FaultScope() { scope = this; }
+FaultScope::FaultScope(const KernelLaunch& launch) : launch(launch) { scope = this; }
 
 FaultScope::~FaultScope() { scope = nullptr; }
 

@@ -1,6 +1,8 @@
 #pragma once
 #include <cstdint>
 
+#include "runtime/programs/launch.h"
+
 namespace heddle::cpu {
 
 struct Fault {
@@ -10,16 +12,19 @@ struct Fault {
 };
 
 /// Puts Heddle's signal handlers in front of the host's, unless they are there or HEDDLE_CATCH_FAULTS is off. They
-/// pass on every signal that is not a fault inside a FaultScope.
+/// pass on every signal that is not a fault inside a FaultScope, and faults on pages of the arguments that the host has
+/// protected, as garbage collectors do.
 void catch_faults();
 
 /// While one exists, a fault on this thread abandons the heddle_call_on_stack() that was given `caller_stack`.
 struct FaultScope {
-  FaultScope();
+  explicit FaultScope(const KernelLaunch& launch);
   FaultScope(const FaultScope&) = delete;
   ~FaultScope();
 
+  const KernelLaunch& launch;
   void* caller_stack = nullptr;
+  unsigned repeats = 0;  ///< Of a fault that the host's handler was given.
   Fault fault;
 };
 

@@ -1,87 +1,95 @@
 #include "devices/cpu/fibers.h"
 
-#include <sys/mman.h>
+#include <sanitizer/asan_interface.h>
 
-#include <span>
+#include <algorithm>
 #include <utility>
 
 #include "devices/cpu/machine.h"
-#include "runtime/base/error.h"
 #include "support/per_thread.h"
 
 namespace heddle::cpu {
-namespace {
 
 using protocol::HostService;
 
-// Address space only. Private arrays are not on the stack.
-constexpr size_t kGuardBytes = size_t{1} << 20;
-constexpr size_t kFiberBytes = kGuardBytes + (size_t{1} << 20);
-
-enum Word : uint8_t { kGroup = 2, kPart = 3 };
-
-char* map_stack() {
-  void* memory = mmap(nullptr, kFiberBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  require(memory != MAP_FAILED, CL_OUT_OF_RESOURCES, "the host has no room for the stacks of a group's sub-groups");
-  mprotect(memory, kGuardBytes, PROT_NONE);
-  return static_cast<char*>(memory);
-}
-
-}  // namespace
-
-Fibers::~Fibers() {
-  for (const Fiber& fiber : fibers_) munmap(fiber.memory, kFiberBytes);
-}
+void Fibers::attach(protocol::Launch& launch) { other_services_ = std::exchange(launch.host_call, serve); }
 
 int64_t Fibers::serve(const protocol::Launch* launch, HostService service, void* request) {
   auto& self = per_thread<Fibers>();
-  if (service != HostService::GiveWay && service != HostService::Barrier)
-    return self.other_services_(launch, service, request);
-  self.running_->state = service == HostService::Barrier ? State::AtBarrier : State::Ready;
-  heddle_call_on_stack(nullptr, nullptr, self.scope_->caller_stack, &self.running_->frame);
-  return 0;
+  Fiber& fiber = *self.running_;
+  switch (service) {
+  case HostService::GiveWay: fiber.state = State::Ready; break;
+  case HostService::Barrier: fiber.state = State::AtBarrier; break;
+  case HostService::Exchange:
+    fiber.state = State::AtExchange;
+    fiber.request = *static_cast<const protocol::Exchange*>(request);
+    break;
+  default: return self.other_services_(launch, service, request);
+  }
+  heddle_call_on_stack(nullptr, nullptr, self.scope_->caller_stack, &fiber.frame);
+  return static_cast<int64_t>(fiber.answer);
 }
 
-bool Fibers::run_group(protocol::EntryPoint entry, uint64_t* words, uint64_t count) {
-  const std::span group(fibers_.data(), count);
-  for (Fiber& fiber : group) fiber.state = State::New;
-  for (bool any_left = true; any_left;) {
-    bool any_ready = false;
-    for (Fiber& fiber : group) {
-      if (fiber.state == State::AtBarrier || fiber.state == State::Ended) continue;
-      const bool is_new = std::exchange(fiber.state, State::Ended) == State::New;
-      running_ = &fiber;
-      words[kPart] = running_ - group.data();
-      // A fiber that ends returns through the frame of this call, so starting and resuming must be equally deep.
-      if (heddle_call_on_stack(words, is_new ? entry : nullptr, is_new ? fiber.memory + kFiberBytes : fiber.frame,
-                               &scope_->caller_stack))
-        return false;
-      any_ready |= fiber.state == State::Ready;
-    }
-    any_left = any_ready;
-    for (Fiber& fiber : any_ready ? group.first(0) : group) {
-      any_left |= fiber.state == State::AtBarrier;
-      if (fiber.state == State::AtBarrier) fiber.state = State::Ready;
-    }
-  }
+bool Fibers::take_turn(const Group& group, uint64_t number, std::span<char> stack) {
+  Fiber& fiber = *(running_ = &fibers_[number]);
+  char* top = stack.data() + stack.size();
+  const bool is_new = std::exchange(fiber.state, State::Ended) == State::New;
+  const EntryWords words = is_new ? group.words_of(number) : EntryWords();
+  if (!is_new) std::ranges::copy(fiber.saved, top - fiber.saved.size());
+  // A fiber that ends returns through the frame of this call, so starting and resuming must be equally deep.
+  if (heddle_call_on_stack(words.data(), is_new ? group.entry : nullptr, is_new ? top : fiber.frame,
+                           &scope_->caller_stack))
+    return false;
+  scope_->caller_stack = nullptr;
+  if (fiber.state == State::Ended) return true;
+  char* bottom = static_cast<char*>(fiber.frame) - kSavedBelowFrame;
+  ASAN_UNPOISON_MEMORY_REGION(bottom, top - bottom);
+  fiber.saved.assign(bottom, top);
   return true;
 }
 
-std::optional<Fault> Fibers::run(protocol::EntryPoint entry, protocol::Launch launch, const void* arguments,
-                                 uint64_t first, uint64_t end, void* local, void* scratch, uint64_t count) {
-  fibers_.reserve(count);
-  while (fibers_.size() < count) fibers_.push_back({map_stack()});
-  other_services_ = std::exchange(launch.host_call, serve);
-  const auto word = [](const void* pointer) { return reinterpret_cast<uint64_t>(pointer); };
-  uint64_t words[] = {word(&launch), word(arguments), first, 0, word(local), word(scratch)};
-  FaultScope scope;
+bool Fibers::release_exchange(std::span<Fiber> sub_group) {
+  uint32_t first = UINT32_MAX;
+  for (const Fiber& fiber : sub_group) {
+    if (fiber.state == State::Ready) return true;
+    if (fiber.state == State::AtExchange) first = std::min(first, fiber.request.position);
+  }
+  const auto takes_part = [&](const Fiber& fiber) {
+    return fiber.state == State::AtExchange && fiber.request.position == first;
+  };
+  uint64_t ballot = 0;
+  for (size_t lane = 0; lane < sub_group.size(); ++lane)
+    if (takes_part(sub_group[lane]) && sub_group[lane].request.value != 0) ballot |= uint64_t{1} << lane;
+  for (Fiber& fiber : sub_group) {
+    if (!takes_part(fiber)) continue;
+    fiber.answer =
+        ballot << 32 | (fiber.request.lane < sub_group.size() ? sub_group[fiber.request.lane].request.value : 0);
+    fiber.state = State::Ready;
+  }
+  return first != UINT32_MAX;
+}
+
+bool Fibers::run(const Group& group, std::span<char> stack, FaultScope& scope) {
   scope_ = &scope;
-  const DefaultFloatModes modes;
-  while (words[kGroup] < end && run_group(entry, words, count)) ++words[kGroup];
-  scope_ = nullptr;
-  if (words[kGroup] == end) return std::nullopt;
-  scope.fault.overflowed_stack = scope.fault.address - word(running_->memory) < kGuardBytes;
-  return scope.fault;
+  fibers_.resize(std::max<size_t>(fibers_.size(), group.count));
+  const std::span all(fibers_.data(), group.count);
+  for (Fiber& fiber : all) fiber.state = State::New;
+  for (bool any_ready = true; any_ready;) {
+    for (uint64_t turn = 0; turn < group.count; ++turn) {
+      const uint64_t number = group.backwards ? group.count - 1 - turn : turn;
+      const State state = all[number].state;
+      if ((state == State::New || state == State::Ready) && !take_turn(group, number, stack)) return false;
+    }
+    any_ready = false;
+    for (uint64_t first = 0; first < group.count; first += group.lanes)
+      any_ready |= release_exchange(all.subspan(first, std::min<uint64_t>(group.lanes, group.count - first)));
+    for (Fiber& fiber : any_ready ? all.first(0) : all) {
+      if (fiber.state != State::AtBarrier) continue;
+      fiber.state = State::Ready;
+      any_ready = true;
+    }
+  }
+  return true;
 }
 
 }  // namespace heddle::cpu

@@ -1,35 +1,47 @@
 #pragma once
-#include <optional>
+#include <array>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "devices/cpu/faults.h"
-#include "protocol/launch_abi.h"
+#include "protocol/reference_abi.h"
 
 namespace heddle::cpu {
 
-/// Runs the parts of one group on stacks of their own, in turn, so that one may wait for another. See
-/// KernelCode::fiber_items. Each thread has one.
+/// The six arguments of a protocol::EntryPoint.
+using EntryWords = std::array<uint64_t, 6>;
+
+/// Runs the parts of one group in turn, so that one may wait for another. They take turns on one stack too, and a part
+/// that waits keeps a copy of what it had there: a mapping for each would use up the process's. Each thread has one.
 class Fibers {
  public:
-  Fibers() = default;
-  Fibers(const Fibers&) = delete;
-  ~Fibers();
+  struct Group {
+    protocol::EntryPoint entry;
+    uint64_t count;
+    std::function<EntryWords(uint64_t)> words_of;
+    uint32_t lanes = 1;  ///< So many fibers are a sub-group, for HostService::Exchange.
+    bool backwards = false;
+  };
 
-  /// Runs the groups from `first` up to `end`, each as `count` fibers. Throws Error.
-  std::optional<Fault> run(protocol::EntryPoint entry, protocol::Launch launch, const void* arguments, uint64_t first,
-                           uint64_t end, void* local, void* scratch, uint64_t count);
+  /// Call it before any group of a launch, whose requests then come here first.
+  void attach(protocol::Launch& launch);
+  /// False after a fault.
+  bool run(const Group& group, std::span<char> stack, FaultScope& scope);
 
  private:
-  enum class State : uint8_t { New, Ready, AtBarrier, Ended };
+  enum class State : uint8_t { New, Ready, AtExchange, AtBarrier, Ended };
   struct Fiber {
-    char* memory;  ///< A guard, and the stack.
-    void* frame = nullptr;
     State state = State::New;
+    void* frame = nullptr;
+    std::vector<char> saved;
+    protocol::Exchange request{};
+    uint64_t answer = 0;
   };
 
   static int64_t serve(const protocol::Launch* launch, protocol::HostService service, void* request);
-  /// False after a fault.
-  bool run_group(protocol::EntryPoint entry, uint64_t* words, uint64_t count);
+  bool take_turn(const Group& group, uint64_t number, std::span<char> stack);
+  static bool release_exchange(std::span<Fiber> sub_group);
 
   std::vector<Fiber> fibers_;
   Fiber* running_ = nullptr;

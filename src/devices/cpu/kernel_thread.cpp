@@ -1,12 +1,13 @@
 #include "devices/cpu/kernel_thread.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <csignal>
 
-#include "devices/cpu/machine.h"
 #include "runtime/base/error.h"
 #include "runtime/host/host_memory.h"
+#include "runtime/host/threads.h"
 #include "support/per_thread.h"
 #include "support/settings.h"
 
@@ -37,6 +38,14 @@ KernelThread::KernelThread() : stacks_(reserve(kAllStackBytes, PROT_READ | PROT_
     const stack_t own{.ss_sp = stacks_, .ss_size = kSignalStackBytes};
     sigaltstack(&own, nullptr);
   }
+  pthread_attr_t attributes;
+  if (is_own_thread() || pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+  void* begin = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &begin, &size);
+  pthread_attr_destroy(&attributes);
+  own_stack_begin_ = reinterpret_cast<uintptr_t>(begin);
+  own_stack_end_ = own_stack_begin_ + size;
 }
 
 KernelThread::~KernelThread() {
@@ -65,17 +74,17 @@ void KernelThread::trim() {
     munmap(std::exchange(arena_, nullptr), std::exchange(arena_size_, 0) + kArenaUnit);
 }
 
-std::optional<Fault> KernelThread::call(protocol::EntryPoint entry, const protocol::Launch& launch,
-                                        const void* arguments, uint64_t first, uint64_t end, void* local,
-                                        void* scratch) {
-  const auto word = [](const void* pointer) { return reinterpret_cast<uint64_t>(pointer); };
-  const uint64_t words[] = {word(&launch), word(arguments), first, end, word(local), word(scratch)};
-  FaultScope state;
-  const DefaultFloatModes modes;
-  const bool abandoned = heddle_call_on_stack(words, entry, stacks_ + kAllStackBytes, &state.caller_stack);
-  if (!abandoned) return std::nullopt;
-  state.fault.overflowed_stack = state.fault.address - word(stacks_ + kSignalStackBytes) < kGuardBytes;
-  return state.fault;
+std::span<char> KernelThread::stack() const { return {stacks_ + kSignalStackBytes + kGuardBytes, kStackBytes}; }
+
+bool KernelThread::has_room_for(uint64_t bytes) const {
+  constexpr uint64_t kMargin = 64 << 10;  // For the runtime's services, and the host's signal handlers.
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  return here < own_stack_end_ && here > own_stack_begin_ + kMargin && here - own_stack_begin_ - kMargin > bytes;
+}
+
+Fault KernelThread::explain(Fault fault) const {
+  fault.overflowed_stack = fault.address - reinterpret_cast<uint64_t>(stacks_ + kSignalStackBytes) < kGuardBytes;
+  return fault;
 }
 
 }  // namespace heddle::cpu

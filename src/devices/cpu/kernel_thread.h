@@ -1,7 +1,7 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <span>
 
 #include "devices/cpu/faults.h"
 #include "protocol/launch_abi.h"
@@ -23,12 +23,15 @@ class KernelThread {
   /// Gives back an arena that one unusual kernel made very large.
   void trim();
 
-  /// Calls the entry point on this thread's kernel stack, in the floating-point modes that OpenCL C demands.
-  std::optional<Fault> call(protocol::EntryPoint entry, const protocol::Launch& launch, const void* arguments,
-                            uint64_t first, uint64_t end, void* local, void* scratch);
+  /// The stack that is kept for kernels.
+  std::span<char> stack() const;
+  /// Whether the stack that the thread is on has room for a kernel that needs `bytes`.
+  bool has_room_for(uint64_t bytes) const;
+  Fault explain(Fault fault) const;
 
  private:
-  char* stacks_ = nullptr;  ///< A signal stack, a guard, and the kernel stack.
+  char* stacks_ = nullptr;                             ///< A signal stack, a guard, and the kernel stack.
+  uintptr_t own_stack_begin_ = 0, own_stack_end_ = 0;  ///< Of one of the host's threads.
   char* arena_ = nullptr;
   size_t arena_size_ = 0;
 };

@@ -97,6 +97,7 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
   describe_aliasing(launch, facts);
   describe_sizes(launch, facts);
   describe_images(launch, facts);
+  facts.unwatched = launch.kernel.uses_atomics && !launch.host_may_watch();
   std::ranges::copy(range.merged, facts.merged_size.begin());
   const bool in_rows = range.merged[0] != 0 || (may_regroup(launch.kernel) && !has_short_rows(range));
   // A few work-items run best one at a time, which the code must know.
@@ -110,7 +111,9 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
 }
 
 void refine(KernelLaunch& launch) {
-  if (compiler_available()) launch.variant = &static_cast<const CpuKernel&>(*launch.variant).best_for(launch);
+  if (compiler_available())
+    if (auto better = static_cast<const CpuKernel&>(*launch.variant).better_for(launch))
+      launch.variant = std::move(better);
   Range& range = launch.range;
   const bool in_rows = range.merged[0] != 0 || may_regroup(launch.kernel);
   if (!in_rows || launch.variant->launch_class.local_size[0] != 0) return;

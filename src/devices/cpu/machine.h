@@ -1,4 +1,5 @@
 #pragma once
+#include <cstddef>
 #include <cstdint>
 
 #include "protocol/launch_abi.h"
@@ -6,11 +7,14 @@
 /// What running a kernel takes that differs between x86-64 and AArch64.
 namespace heddle::cpu {
 
-/// Calls `entry` with six arguments on the stack that ends at `top`. While it runs, `*caller_stack` is what
-/// abandon_call() needs. True if the call was abandoned.
+/// Calls `entry` with six arguments on the stack that ends at `top`, or on this one if that is NULL. While it runs,
+/// `*caller_stack` is what abandon_call() needs. True if the call was abandoned.
 /// With no `entry`, `top` is the `*caller_stack` of another call, on any stack, and that call returns false instead.
 extern "C" bool heddle_call_on_stack(const uint64_t* arguments, protocol::EntryPoint entry, void* top,
                                      void** caller_stack);
+
+/// How much of such a call's frame lies below its `*caller_stack`, at most.
+inline constexpr size_t kSavedBelowFrame = 64;
 
 /// For a signal handler, with its context: on return from the handler, heddle_call_on_stack() returns true.
 void abandon_call(void* signal_context, void* caller_stack);

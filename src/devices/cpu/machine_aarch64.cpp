@@ -30,7 +30,9 @@ heddle_call_on_stack:
   cmp x1, #0
   csel x29, x2, x29, eq
   b.eq 1f
+  cbz x2, 2f
   mov sp, x2
+2:
   mov x9, x1
   ldp x4, x5, [x0, #32]
   ldp x2, x3, [x0, #16]

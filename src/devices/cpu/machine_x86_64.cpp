@@ -26,7 +26,9 @@ heddle_call_on_stack:
   test %rsi, %rsi
   cmovz %rdx, %rbp
   jz 1f
-  mov %rdx, %rsp
+  test %rdx, %rdx
+  cmovnz %rdx, %rsp
+  and $-16, %rsp
   mov %rsi, %rax
   mov 8(%rdi), %rsi
   mov 16(%rdi), %rdx

@@ -30,8 +30,49 @@ namespace {
 
 struct Leaf {
   uint32_t a = 0, b = 0, c = 0, d = 0;
-  explicit Leaf(uint32_t leaf) { __cpuid_count(leaf, 0, a, b, c, d); }
+  explicit Leaf(uint32_t leaf, uint32_t part = 0) { __cpuid_count(leaf, part, a, b, c, d); }
 };
+
+/// By LLVM's names, which these happen to share. The run-time library also asks whether the system saves the registers.
+std::vector<std::string> x86_features() {
+  std::vector<std::string> names = {"64bit", "cmov", "cx8", "fxsr", "mmx", "sse", "sse2"};
+  const auto add = [&](const char* name, bool present) {
+    if (present) names.emplace_back(name);
+  };
+#define HEDDLE_FEATURE(name) add(name, __builtin_cpu_supports(name))
+  HEDDLE_FEATURE("sse3");
+  HEDDLE_FEATURE("ssse3");
+  HEDDLE_FEATURE("sse4.1");
+  HEDDLE_FEATURE("sse4.2");
+  HEDDLE_FEATURE("sse4a");
+  HEDDLE_FEATURE("popcnt");
+  HEDDLE_FEATURE("bmi");
+  HEDDLE_FEATURE("bmi2");
+  HEDDLE_FEATURE("avx");
+  HEDDLE_FEATURE("avx2");
+  HEDDLE_FEATURE("fma");
+  HEDDLE_FEATURE("gfni");
+  HEDDLE_FEATURE("avx512f");
+  HEDDLE_FEATURE("avx512cd");
+  HEDDLE_FEATURE("avx512bw");
+  HEDDLE_FEATURE("avx512dq");
+  HEDDLE_FEATURE("avx512vl");
+  HEDDLE_FEATURE("avx512vbmi");
+  HEDDLE_FEATURE("avx512vbmi2");
+  HEDDLE_FEATURE("avx512ifma");
+  HEDDLE_FEATURE("avx512vnni");
+  HEDDLE_FEATURE("avx512bitalg");
+  HEDDLE_FEATURE("avx512vpopcntdq");
+#undef HEDDLE_FEATURE
+  const Leaf basic(1);
+  const bool has_avx2 = __builtin_cpu_supports("avx2");
+  add("movbe", basic.c & bit_MOVBE);
+  add("f16c", __builtin_cpu_supports("avx") && basic.c & bit_F16C);
+  add("lzcnt", Leaf(0x80000001).c & bit_LZCNT);
+  add("avxvnni", has_avx2 && Leaf(7).a >= 1 && Leaf(7, 1).a & bit_AVXVNNI);
+  add("avx512fp16", __builtin_cpu_supports("avx512bw") && Leaf(7).d & bit_AVX512FP16);
+  return names;
+}
 
 int x86_level() {
   if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt")) return 1;
@@ -56,6 +97,7 @@ Processor identify_processor() {
   const int level = x86_level();
   const Leaf basic(1);
   const Leaf extended(level >= 3 ? 7 : 0);
+  processor.features = x86_features();
   processor.fingerprint =
       format("{} {} {} {} {} {} {}", level, basic.a, basic.c, basic.d, extended.b, extended.c, extended.d);
   processor.vector_bytes = level == 4 ? 64 : level == 3 ? 32 : 16;

@@ -2,14 +2,16 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace heddle::cpu {
 
 struct Processor {
   std::string name;
   uint32_t vendor_id = 0;
-  std::string target;       ///< What to ask the compiler for.
-  std::string fingerprint;  ///< The model and its features.
+  std::string target;                 ///< What to ask the compiler for.
+  std::vector<std::string> features;  ///< See Request::cpu_features.
+  std::string fingerprint;            ///< The model and its features.
   uint32_t vector_bytes = 16;
   uint64_t cache_bytes = 0;  ///< Of the last level.
 };

@@ -41,6 +41,10 @@ class Context final : public Object {
   /// False if no allocation starts there.
   bool free_shared(void* base);
   std::optional<SharedAllocation> find_shared(const void* inside) const;
+  bool has_shared_memory() const {
+    const std::shared_lock lock(mutex_);
+    return !shared_.empty();
+  }
 
   /// The context only lists its queues, and holds no reference to them. Queue gives them their type back.
   void add_queue(Object& queue);

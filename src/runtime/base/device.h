@@ -27,8 +27,9 @@ struct DeviceProperties {
   std::string vendor;
   cl_uint vendor_id = 0;
   std::array<uint8_t, CL_UUID_SIZE_KHR> uuid{};
-  std::string target;       ///< Request::target.
-  std::string fingerprint;  ///< Whatever else machine code depends on, for cache keys.
+  std::string target;                     ///< Request::target.
+  std::vector<std::string> cpu_features;  ///< Request::cpu_features.
+  std::string fingerprint;                ///< Whatever else machine code depends on, for cache keys.
 
   cl_uint compute_units = 1;
   std::function<cl_uint()> clock_megahertz;  ///< Slow to find out, and seldom asked for.
@@ -51,17 +52,22 @@ struct DeviceProperties {
   bool error_correction = false;
   bool has_dedicated_local_memory = false;
   bool runs_native_kernels = false;
+  /// A launch may be enqueued before its code exists, since the code will not turn out to need too much.
+  bool waits_for_code_in_queue = false;
 };
 
 /// One variant of a kernel, ready to launch. A device adds what it needs.
-class LoadedKernel {
+class LoadedKernel : public Counted {
  public:
-  virtual ~LoadedKernel() = default;
   /// True if this launch is likely to be over before a sleeping thread could wake.
   virtual bool is_tiny(const Range& /*range*/) const { return false; }
-  virtual bool is_slow_to_compile() const { return false; }
+  /// What running this range costs, in thousandths of a compilation. Unless known, better code is worth waiting for.
+  virtual uint64_t relative_cost(const Range& /*range*/) const { return UINT32_MAX; }
+  /// How many rival plans it holds. See Rehearsal::plan.
+  virtual uint32_t plans() const { return 1; }
 
   protocol::LaunchClass launch_class;
+  mutable std::atomic<uint64_t> launches_seen{0};  ///< By `--verify`.
 };
 
 /// A queue's share of its device. Each function throws Error, or has finished the work when it returns, or has called

@@ -29,6 +29,7 @@ Reports& reports() {
 }
 
 pid_t reporting_process = 0;
+std::atomic<uint64_t> verdicts[4];
 
 bool print_once(std::string_view key, std::string_view text, uint64_t times = 1) {
   const std::lock_guard lock(reports().mutex);
@@ -49,6 +50,10 @@ void summarise_checks() {
 [[gnu::destructor]] void report_at_exit() {
   if (getpid() != reporting_process) return;
   if (diagnostics.check) summarise_checks();
+  if (diagnostics.verify)
+    print_diagnostic(
+        format("heddle: verify: {} launches agree, {} differ, {} could not be compared, {} were not sampled\n",
+               verdicts[0].load(), verdicts[1].load(), verdicts[2].load(), verdicts[3].load()));
   if (diagnostics.trace) trace::finish();
 }
 
@@ -57,6 +62,7 @@ void summarise_checks() {
 void read_diagnostic_settings() {
   diagnostics.log = settings::kLog.enabled();
   diagnostics.check = settings::kCheck.enabled();
+  diagnostics.verify = settings::kVerify.enabled();
   diagnostics.explain = settings::kExplain.enabled();
   diagnostics.trace = trace::start(settings::kTrace.text());
   reporting_process = getpid();
@@ -71,6 +77,8 @@ void report_check_error(std::string_view key, std::string_view text, uint64_t ti
   const File file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (file) write_all(file.get(), format("{}\n", key));
 }
+
+void count_verdict(Verdict verdict) { ++verdicts[static_cast<size_t>(verdict)]; }
 
 void report_check_warning(std::string_view key, std::string_view text) { print_once(key, text); }
 

@@ -10,6 +10,7 @@ struct Diagnostics {
   bool check = false;
   bool explain = false;
   bool trace = false;
+  bool verify = false;
 };
 extern Diagnostics diagnostics;
 
@@ -22,7 +23,11 @@ void print_diagnostic(std::string_view text);
 /// counts are printed at exit. Two reports with the same `key` are repeats; the key is what that summary shows.
 void report_check_error(std::string_view key, std::string_view text, uint64_t times = 1);
 
-/// The same for a mistake that need not make the run fail.
+/// Counts a launch for the summary of `--verify`.
+enum class Verdict : uint8_t { Same, Differs, NotComparable, NotSampled };
+void count_verdict(Verdict verdict);
+
+/// As report_check_error(), for a mistake that need not make the run fail.
 void report_check_warning(std::string_view key, std::string_view text);
 
 }  // namespace heddle

@@ -7,6 +7,7 @@
 namespace heddle {
 
 class Command;
+class Event;
 class Stream;
 
 /// What a command does. It holds everything that it uses and does not change, so a command buffer can run it again.
@@ -14,6 +15,8 @@ class Operation : public Counted {
  public:
   /// Throws Error.
   virtual void run(Stream& stream, Command& command) const = 0;
+  /// If not NULL, run() must wait for this.
+  virtual Event* prerequisite() const { return nullptr; }
   /// Whether run() does nothing but give the stream work in which the host has no part.
   virtual bool is_streamed() const { return false; }
   /// Whether it is likely to be over before a sleeping thread could wake.

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <ctime>
 #include <vector>
@@ -31,7 +32,27 @@ constexpr uint64_t kLongestWaitForOthers = 120'000'000'000;
 uint64_t size_limit() { return std::min<uint64_t>(settings::kCacheMebibytes.number(), UINT32_MAX) << 20; }
 
 /// Code from the cache gets run, so nobody else may be able to put it there.
-bool is_private(const struct stat& status) { return status.st_uid == geteuid() && !(status.st_mode & S_IWOTH); }
+bool is_private(const struct stat& status) {
+  return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/// Whether nobody else can put another folder in the place of this one.
+bool has_safe_parents(const std::string& directory) {
+  char resolved[PATH_MAX];
+  if (!directory.starts_with('/') || !realpath(directory.c_str(), resolved)) return false;
+  for (std::string path : {directory, std::string(resolved)})
+    while (!path.empty()) {
+      path.resize(path.rfind('/'));
+      struct stat status{};
+      if (lstat(path.empty() ? "/" : path.c_str(), &status) != 0 || (status.st_uid != 0 && status.st_uid != geteuid()))
+        return false;
+      if (S_ISDIR(status.st_mode) && (status.st_mode & (S_IWGRP | S_IWOTH)) && !(status.st_mode & S_ISVTX))
+        return false;
+    }
+  return true;
+}
+
+std::string name_of(const Hash& key) { return format("{}{}", key.hex(), kCacheSuffix); }
 
 /// A write past the host's limit on file size would raise SIGXFSZ.
 bool may_write(size_t size) {
@@ -41,17 +62,22 @@ bool may_write(size_t size) {
 
 }  // namespace
 
-Cache::Cache() : directory_(settings::kCache.enabled() ? cache_directory() : "") {
+Cache::Cache() : directory_(settings::kCache.enabled() ? cache_directory() : "") { open_folder(); }
+
+bool Cache::open_folder() const {
+  if (folder_ || directory_.empty()) return static_cast<bool>(folder_);
+  File folder(open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   struct stat status{};
-  if (!directory_.empty() && stat(directory_.c_str(), &status) == 0 && !is_private(status)) directory_.clear();
+  if (folder && fstat(folder.get(), &status) == 0 && is_private(status)) folder_ = std::move(folder);
+  return static_cast<bool>(folder_);
 }
 
 std::string Cache::path_of(const Hash& key) const {
-  return directory_.empty() ? "" : format("{}/{}{}", directory_, key.hex(), kCacheSuffix);
+  return folder_ && has_safe_parents(directory_ + "/.") ? format("{}/{}", directory_, name_of(key)) : "";
 }
 
 std::optional<protocol::Response> Cache::find(const Hash& key) const {
-  const std::optional<std::string> file = directory_.empty() ? std::nullopt : read_file(path_of(key));
+  const std::optional<std::string> file = open_folder() ? read_file(name_of(key), folder_.get()) : std::nullopt;
   if (!file || file->size() < sizeof(Trailer)) return std::nullopt;
   const std::string_view bytes = *file;
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(Trailer));
@@ -66,11 +92,11 @@ std::optional<protocol::Response> Cache::find(const Hash& key) const {
 }
 
 bool Cache::prepare_directory() const {
-  if (directory_.empty()) return false;
-  if (mkdir(directory_.c_str(), 0700) == 0 || errno == EEXIST) return true;
+  if (directory_.empty() || open_folder()) return static_cast<bool>(folder_);
   for (size_t slash = 0; (slash = directory_.find('/', slash + 1)) != std::string::npos;)
     mkdir(directory_.substr(0, slash).c_str(), 0700);
-  return mkdir(directory_.c_str(), 0700) == 0 || errno == EEXIST;
+  mkdir(directory_.c_str(), 0700);
+  return open_folder();
 }
 
 bool Cache::store(const Hash& key, protocol::Response& response) const {
@@ -87,11 +113,13 @@ bool Cache::store(const Hash& key, protocol::Response& response) const {
   // Listing the folder is slow, so it is done at random, about once for every sixteenth of the limit written.
   if (checksum.low % (limit / 16) < std::max<uint64_t>(bytes.size(), 4096)) evict();
 
-  std::string temporary = format("{}/new-XXXXXX{}", directory_, kCacheSuffix);
-  const File file(mkostemps(temporary.data(), kCacheSuffix.size(), O_CLOEXEC));
+  const std::string temporary = format("new-{}-{}{}", gettid(), now(), kCacheSuffix);
+  const File file(openat(folder_.get(), temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return false;
-  if (write_all(file.get(), bytes) && rename(temporary.c_str(), path_of(key).c_str()) == 0) return true;
-  unlink(temporary.c_str());
+  if (write_all(file.get(), bytes) &&
+      renameat(folder_.get(), temporary.c_str(), folder_.get(), name_of(key).c_str()) == 0)
+    return true;
+  unlinkat(folder_.get(), temporary.c_str(), 0);
   return false;
 }
 
@@ -101,7 +129,7 @@ void Cache::evict() const {
     uint64_t size;
     std::string name;
   };
-  DIR* folder = opendir(directory_.c_str());
+  DIR* folder = fdopendir(openat(folder_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder) return;
   std::vector<Entry> entries;
   uint64_t total = 0;
@@ -123,7 +151,8 @@ void Cache::evict() const {
 
 Cache::Claim::Claim(const Cache& cache, const Hash& key) {
   if (!cache.prepare_directory()) return;
-  file_ = File(open(format("{}/lock{}", cache.directory_, kCacheSuffix).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  file_ = File(openat(cache.folder_.get(), format("lock{}", kCacheSuffix).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (file_) not_shared_.emplace(file_.get());
   // One byte of the file stands for each key. The holder may be stopped, so the wait has an end.
   const flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(key.low >> 2), .l_len = 1};
   const uint64_t start = now();
@@ -135,7 +164,7 @@ Cache::Claim::Claim(const Cache& cache, const Hash& key) {
 }
 
 Cache::Claim::~Claim() {
-  // Closing is not enough if a fork has copied the descriptor.
+  // Closing is not enough if a fork that skips our handlers has copied the descriptor.
   const flock all{.l_type = F_UNLCK, .l_whence = SEEK_SET};
   if (file_) fcntl(file_.get(), F_OFD_SETLK, &all);
 }

@@ -4,6 +4,7 @@
 
 #include "protocol/request.h"
 #include "support/file.h"
+#include "support/fork.h"
 
 namespace heddle {
 
@@ -14,7 +15,7 @@ class Cache {
   /// Takes its folder from the environment as it is now.
   Cache();
 
-  /// Empty if the cache is off.
+  /// Empty if the cache is off, or if others could make the path lead elsewhere.
   std::string path_of(const Hash& key) const;
   std::optional<protocol::Response> find(const Hash& key) const;
   /// False if the entry could not be written.
@@ -29,13 +30,17 @@ class Cache {
 
    private:
     File file_;
+    std::optional<ClosedOnFork> not_shared_;
   };
 
  private:
+  bool open_folder() const;
   bool prepare_directory() const;
   void evict() const;
 
   std::string directory_;
+  mutable File
+      folder_;  ///< Once it is known to be ours alone. All access goes through it, whatever happens to its name.
 };
 
 }  // namespace heddle

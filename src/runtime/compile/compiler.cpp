@@ -60,32 +60,81 @@ struct Answer {
   std::string file;
 };
 
-/// `complete` adds to the request what the key stands in for. That work is needed only on a miss.
-template <class Complete>
-Answer answer(const Hash& key, Request& request, Complete complete) {
+std::optional<Response> look_up(const Cache& cache, const Hash& key) {
+  std::optional<Response> found = cache.find(key);
+  if (found && !std::ranges::all_of(found->dependencies, still_holds)) found.reset();
+  return found;
+}
+
+/// `ask` is needed only on a miss.
+template <class Ask>
+Answer answer(const Hash& key, const std::string& subject, Ask ask) {
   const uint64_t begin = diagnostics.trace ? now() : 0;
   const Cache cache;
-  const auto look_up = [&] {
-    std::optional<Response> found = cache.find(key);
-    if (found && !std::ranges::all_of(found->dependencies, still_holds)) found.reset();
-    return found;
-  };
-  std::optional<Response> response = look_up();
+  std::optional<Response> response = look_up(cache, key);
   bool hit = true;
   bool stored = true;
   if (!response) {
     const Cache::Claim claim(cache, key);
-    response = look_up();
+    response = look_up(cache, key);
     if (!response) {
       hit = false;
-      complete();
-      response = ask_compiler(request);
+      response = ask();
       stored = response->status == protocol::Status::Ok && response->cacheable && cache.store(key, *response);
     }
   }
-  if (diagnostics.trace)
-    trace::compilation(request.kernel.empty() ? "program" : "kernel " + request.kernel, begin, hit);
+  if (diagnostics.trace) trace::compilation(subject, begin, hit);
   return {std::move(*response), stored ? cache.path_of(key) : ""};
+}
+
+/// Without the module, which the hash stands in for.
+Request request_for(const KernelSource& source, const protocol::LaunchClass& launch_class) {
+  return {.action = protocol::Action::Generate,
+          .target = source.device.properties().target,
+          .input = source.ir_hash.hex(),
+          .kernel = source.kernel.name,
+          .launch_class = launch_class,
+          .explain = diagnostics.explain,
+          .stages = std::string(settings::kStages.text()),
+          .seconds = static_cast<uint32_t>(settings::kFallback.enabled() ? settings::kCompilerSeconds.number() : 0),
+          .cpu_features = source.device.properties().cpu_features};
+}
+
+/// A fault of the compiler should cost speed, and not the launch.
+Response ask_with_fallback(Request request) {
+  struct Step {
+    const char* remark;
+    void (*take)(Request&);
+  };
+  constexpr Step kSteps[] = {
+      {"has only one plan", [](Request& less) { less.stages += " skip=rivals"; }},
+      {"runs one work-item at a time", [](Request& less) { less.launch_class.width = 1; }},
+      {"runs unoptimised and unchecked", [](Request& less) { less.launch_class.reference = true, less.seconds = 0; }},
+  };
+  const uint64_t begin = now();
+  Response first = ask_compiler(request);
+  if (first.status == protocol::Status::Ok || !settings::kFallback.enabled() || request.launch_class.reference)
+    return first;
+  // After a long try, a slightly smaller one would most likely take as long.
+  const bool was_slow = now() - begin > request.seconds * uint64_t{500'000'000};
+  for (const Step& step : kSteps) {
+    step.take(request);
+    if (was_slow && &step == kSteps) continue;
+    Response response = ask_compiler(request);
+    if (response.status != protocol::Status::Ok) continue;
+    response.log +=
+        format("heddle: kernel '{}' {}, because its compilation failed: {}", request.kernel, step.remark, first.log);
+    return response;
+  }
+  return first;
+}
+
+GeneratedKernel unpack(Answer made, const Request& request) {
+  require(made.response.status == protocol::Status::Ok, CL_OUT_OF_RESOURCES, "kernel '{}' could not be compiled: {}",
+          request.kernel, made.response.log);
+  if (diagnostics.explain || diagnostics.log || diagnostics.check || diagnostics.verify || !request.stages.empty())
+    print_diagnostic(made.response.log);
+  return {std::move(made.response.code), std::move(made.file)};
 }
 
 }  // namespace
@@ -96,34 +145,37 @@ Response compile(const Device& device, Request request) {
   request.target = device.properties().target;
   request.features = device.properties().features;
   request.line_tables = diagnostics.check || diagnostics.explain;
-  return answer(key_of(device, request), request, [&] { request.directory = working_directory(); }).response;
+  return answer(key_of(device, request), "program",
+                [&] {
+                  request.directory = working_directory();
+                  return ask_compiler(request);
+                })
+      .response;
 }
 
-GeneratedKernel generate(const Device& device, const protocol::Module& module, const Hash& ir_hash,
-                         const std::string& kernel, const protocol::LaunchClass& launch_class) {
-  Request request;
-  request.action = protocol::Action::Generate;
-  request.target = device.properties().target;
-  request.kernel = kernel;
-  request.launch_class = launch_class;
-  request.explain = diagnostics.explain;
-  request.stages = settings::kStages.text();
-  request.input = ir_hash.hex();
-  const Hash key = key_of(device, request);
-  const auto complete = [&] {
-    request.input.clear();
-    request.directory = working_directory();
-    request.modules = {module};
+GeneratedKernel generate(const KernelSource& source, const protocol::LaunchClass& launch_class) {
+  const Request request = request_for(source, launch_class);
+  const Hash key = key_of(source.device, request);
+  const auto whole = [&] {
+    Request complete = request;
+    complete.modules = {source.module};
+    return complete;
   };
-  if (const std::string_view folder = settings::kSaveRequests.text(); !folder.empty()) {
-    complete();
-    save(request, format("{}/{}-{:.8}.request", folder, file_name_for(kernel), key.hex()));
-  }
-  Answer made = answer(key, request, complete);
-  require(made.response.status == protocol::Status::Ok, CL_OUT_OF_RESOURCES, "kernel '{}' could not be compiled: {}",
-          kernel, made.response.log);
-  if (diagnostics.explain || !request.stages.empty()) print_diagnostic(made.response.log);
-  return {std::move(made.response.code), std::move(made.file)};
+  if (const std::string_view folder = settings::kSaveRequests.text(); !folder.empty())
+    save(whole(), format("{}/{}-{:.8}.request", folder, file_name_for(request.kernel), key.hex()));
+  return unpack(answer(key, "kernel " + request.kernel, [&] { return ask_with_fallback(whole()); }), request);
+}
+
+std::optional<GeneratedKernel> find_generated(const KernelSource& source, const protocol::LaunchClass& launch_class) {
+  if (!settings::kSaveRequests.text().empty()) return std::nullopt;
+  const uint64_t begin = diagnostics.trace ? now() : 0;
+  const Request request = request_for(source, launch_class);
+  const Hash key = key_of(source.device, request);
+  const Cache cache;
+  std::optional<Response> response = cache.find(key);
+  if (!response) return std::nullopt;
+  if (diagnostics.trace) trace::compilation("kernel " + request.kernel, begin, true);
+  return unpack({std::move(*response), cache.path_of(key)}, request);
 }
 
 }  // namespace heddle

@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+
 #include "protocol/request.h"
 #include "runtime/base/device.h"
 
@@ -15,8 +17,17 @@ struct GeneratedKernel {
   std::string file;  ///< In the cache, if it is there.
 };
 
-/// Machine code for one kernel of `module`, whose IR has `ir_hash`. Throws Error.
-GeneratedKernel generate(const Device& device, const protocol::Module& module, const Hash& ir_hash,
-                         const std::string& kernel, const protocol::LaunchClass& launch_class);
+/// One kernel of a module, whose IR has `ir_hash`, for one device.
+struct KernelSource {
+  const Device& device;
+  const protocol::Module& module;
+  const Hash& ir_hash;
+  const protocol::KernelInfo& kernel;
+};
+
+/// Machine code. If the compiler fails, it is asked again for less, down to the reference. Throws Error.
+GeneratedKernel generate(const KernelSource& source, const protocol::LaunchClass& launch_class);
+/// The same, if it is in the cache.
+std::optional<GeneratedKernel> find_generated(const KernelSource& source, const protocol::LaunchClass& launch_class);
 
 }  // namespace heddle

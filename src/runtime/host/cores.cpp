@@ -1,14 +1,20 @@
 #include "runtime/host/cores.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <cstring>
+
 #include <string>
 #include <vector>
 
 #include "support/file.h"
+#include "support/format.h"
 #include "support/settings.h"
 
 namespace heddle {
@@ -16,27 +22,32 @@ namespace {
 
 constexpr uint64_t kMostThreads = 1024;
 
-/// The contents of `name` in this process's cgroup (version 2) and in each one above it.
-std::vector<std::string> cgroup_files(const char* name) {
-  const std::string membership = read_file("/proc/self/cgroup").value_or("");
-  std::string path;
-  if (const size_t at = membership.find("0::/"); at != std::string::npos)
-    path = membership.substr(at + 3, membership.find('\n', at) - at - 3);
-  if (path == "/") path.clear();
-  std::vector<std::string> contents;
-  for (;; path.resize(path.rfind('/'))) {
-    if (auto text = read_file("/sys/fs/cgroup" + path + "/" + name)) contents.push_back(std::move(*text));
-    if (path.empty()) return contents;
+/// The folders of this process's cgroup and of each one above it. Version 2 has one hierarchy, and version 1 one for
+/// each controller.
+std::vector<std::string> cgroup_folders(std::string_view controller) {
+  std::vector<std::string> folders;
+  const std::string membership = read_file("/proc/self/cgroup").value_or("0::/\n");
+  for (size_t start = 0, end = 0; (end = membership.find('\n', start)) != std::string::npos; start = end + 1) {
+    // Each line is NUMBER:CONTROLLERS:PATH.
+    const size_t first = membership.find(':', start) + 1, second = membership.find(':', first);
+    if (second >= end) continue;
+    const std::string controllers = membership.substr(first, second - first);
+    std::string path = membership.substr(second + 1, end - second - 1);
+    if (!controllers.empty() && ("," + controllers + ",").find(format(",{},", controller)) == std::string::npos)
+      continue;
+    const std::string root = controllers.empty() ? "/sys/fs/cgroup" : format("/sys/fs/cgroup/{}", controller);
+    for (; path.size() > 1 && path.front() == '/'; path.resize(path.rfind('/'))) folders.push_back(root + path);
+    folders.push_back(root);
   }
+  return folders;
 }
 
 uint64_t quota_in_cores() {
-  std::vector<std::string> limits = cgroup_files("cpu.max");
-  if (limits.empty())
-    if (const auto quota = read_file("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"))
-      limits.push_back(*quota + read_file("/sys/fs/cgroup/cpu/cpu.cfs_period_us").value_or(""));
   uint64_t cores = kMostThreads;
-  for (const std::string& limit : limits) {
+  for (const std::string& folder : cgroup_folders("cpu")) {
+    const auto text = [&](const char* name) { return read_file(folder + name).value_or(""); };
+    std::string limit = text("/cpu.max");
+    if (limit.empty()) limit = text("/cpu.cfs_quota_us") + text("/cpu.cfs_period_us");
     char* rest = nullptr;
     const int64_t quota = std::strtoll(limit.c_str(), &rest, 10);
     const int64_t period = std::strtoll(rest, nullptr, 10);
@@ -45,19 +56,62 @@ uint64_t quota_in_cores() {
   return cores;
 }
 
-uint64_t cores_allowed(pid_t process) {
+/// Room for 8192 cores.
+struct CoreSet {
   cpu_set_t sets[8] = {};
-  return sched_getaffinity(process, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
+
+  static CoreSet of(pid_t process) {
+    CoreSet cores;
+    sched_getaffinity(process, sizeof cores.sets, cores.sets);
+    return cores;
+  }
+  uint64_t count() const { return std::max(CPU_COUNT_S(sizeof sets, sets), 1); }
+};
+
+/// An OpenMP library that is told to bind its threads pins the main one too. Its places are what the process had.
+void add_openmp_places(const char* path, CoreSet& cores) {
+  void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  if (!library) return;
+  const auto places = reinterpret_cast<int (*)()>(dlsym(library, "omp_get_num_places"));
+  const auto size_of = reinterpret_cast<int (*)(int)>(dlsym(library, "omp_get_place_num_procs"));
+  const auto list = reinterpret_cast<void (*)(int, int*)>(dlsym(library, "omp_get_place_proc_ids"));
+  for (int place = 0; places && size_of && list && place < places(); ++place) {
+    std::vector<int> ids(size_of(place));
+    list(place, ids.data());
+    for (const int id : ids) CPU_SET_S(id, sizeof cores.sets, cores.sets);
+  }
+  dlclose(library);
+}
+
+CoreSet find_process_cores() {
+  CoreSet cores = CoreSet::of(getpid());
+  if (!std::ranges::any_of(std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"},
+                           secure_getenv))
+    return cores;
+  std::vector<std::string> libraries;
+  const auto note = [](dl_phdr_info* loaded, size_t /*size*/, void* all) {
+    if (std::strstr(loaded->dlpi_name, "omp"))
+      static_cast<std::vector<std::string>*>(all)->emplace_back(loaded->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(note, &libraries);
+  for (const std::string& path : libraries) add_openmp_places(path.c_str(), cores);
+  return cores;
+}
+
+const CoreSet& process_cores() {
+  static const CoreSet cores = find_process_cores();
+  return cores;
 }
 
 uint32_t count_cores() {
   if (const uint64_t chosen = settings::kThreads.number()) return std::min(chosen, kMostThreads);
-  const uint64_t own = cores_allowed(getpid());
+  const uint64_t own = process_cores().count();
   const uint64_t quota = quota_in_cores();
   const LocalRanks ranks = local_ranks();
   if (ranks.count == 1) return std::min(own, quota);
   // The launcher may or may not have bound this rank. Its own mask shows what the ranks have between them.
-  const uint64_t shared = std::min(std::max(own, cores_allowed(getppid())), quota);
+  const uint64_t shared = std::min(std::max(own, CoreSet::of(getppid()).count()), quota);
   return std::clamp<uint64_t>(shared / ranks.count + (ranks.rank < shared % ranks.count), 1, own);
 }
 
@@ -68,12 +122,14 @@ uint32_t usable_cores() {
   return count;
 }
 
+void use_all_cores() { sched_setaffinity(0, sizeof process_cores().sets, process_cores().sets); }
+
 uint64_t usable_memory() {
   uint64_t bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-  std::vector<std::string> limits = cgroup_files("memory.max");
-  if (limits.empty()) limits.push_back(read_file("/sys/fs/cgroup/memory/memory.limit_in_bytes").value_or(""));
-  for (const std::string& text : limits)
-    if (const uint64_t limit = std::strtoull(text.c_str(), nullptr, 10)) bytes = std::min(bytes, limit);
+  for (const std::string& folder : cgroup_folders("memory"))
+    for (const char* name : {"/memory.max", "/memory.limit_in_bytes"})
+      if (const uint64_t limit = std::strtoull(read_file(folder + name).value_or("").c_str(), nullptr, 10))
+        bytes = std::min(bytes, limit);
   return bytes;
 }
 

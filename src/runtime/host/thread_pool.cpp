@@ -1,6 +1,5 @@
 #include "runtime/host/thread_pool.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,12 +22,6 @@ std::atomic<uint32_t> lanes_given{0};
 
 /// Where this thread starts in shared work. It is the same each time, so that it finds its data still in its cache.
 thread_local uint32_t home_part = 0;
-
-/// A worker must not stay on the one core to which the thread that happened to start it is pinned.
-void take_process_affinity() {
-  cpu_set_t sets[8] = {};
-  if (sched_getaffinity(getpid(), sizeof sets, sets) == 0) sched_setaffinity(0, sizeof sets, sets);
-}
 
 class OneChunk final : public SharedWork::Chunks {
  public:
@@ -251,7 +244,7 @@ bool ThreadPool::has_work() const {
 
 void ThreadPool::work(Worker& worker) {
   pthread_setname_np(pthread_self(), "heddle-worker");
-  take_process_affinity();
+  adopt_this_thread();
   home_part = worker.index + 1;
   for (bool lazy_too = true;;) {
     const uint32_t signals = signals_.load();

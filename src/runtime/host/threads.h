@@ -1,8 +1,31 @@
 #pragma once
+#include <csignal>
+#include <cstdint>
 
 namespace heddle {
 
 /// Starts a detached thread that takes none of the host's signals. False if the system has no room for it.
 bool start_thread(void* (*body)(void*), void* argument);
+
+/// For the start of such a thread's body.
+void adopt_this_thread();
+bool is_own_thread();
+
+/// What a fault in a kernel raises.
+inline constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+
+/// While one exists, one of the host's threads can take those signals, whatever it has blocked.
+class FaultSignalsOpen {
+ public:
+  enum Others : uint8_t { kAsTheyAre, kBlocked };
+
+  explicit FaultSignalsOpen(Others others);
+  FaultSignalsOpen(const FaultSignalsOpen&) = delete;
+  ~FaultSignalsOpen();
+
+ private:
+  sigset_t previous_;
+  bool changed_;
+};
 
 }  // namespace heddle

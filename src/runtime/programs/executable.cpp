@@ -4,8 +4,8 @@
 
 #include "runtime/commands/queue.h"
 #include "runtime/compile/compiler.h"
-#include "runtime/host/threads.h"
 #include "runtime/programs/launch.h"
+#include "runtime/specialise/launch_classes.h"
 
 namespace heddle {
 
@@ -15,7 +15,12 @@ Executable::Executable(Context& context, Device& device, protocol::ProgramBinary
       binary_(std::move(binary)),
       ir_hash_(hash_bytes(module().ir)),
       states_(module().kernels.size()) {
-  for (const protocol::KernelInfo& kernel : module().kernels) by_name_.emplace(kernel.name, &kernel);
+  for (size_t index = 0; index < states_.size(); ++index) {
+    const protocol::KernelInfo& kernel = module().kernels[index];
+    by_name_.emplace(kernel.name, &kernel);
+    states_[index].variants.emplace(*this, device, KernelSource{device, module(), ir_hash_, kernel},
+                                    has_machine_code() ? &binary_.code[index] : nullptr);
+  }
 }
 
 const protocol::KernelInfo* Executable::find_kernel(std::string_view name) const {
@@ -30,52 +35,18 @@ std::vector<std::string> Executable::kernel_names() const {
   return names;
 }
 
-VariantTable::Loader Executable::loader_of(const protocol::KernelInfo& kernel) {
-  return [this, &kernel](const protocol::LaunchClass& facts) {
-    if (!compiler_available() && has_machine_code())
-      return device_->load(kernel, binary_.code[&kernel - module().kernels.data()], "");
-    const GeneratedKernel made = generate(*device_, module(), ir_hash_, kernel.name, facts);
-    return device_->load(kernel, made.code, made.file);
-  };
-}
-
-const LoadedKernel& Executable::variant(const protocol::KernelInfo& kernel, const protocol::LaunchClass& facts) {
-  VariantTable& variants = state_of(kernel).variants;
-  if (const LoadedKernel* found = variants.find(facts)) return *found;
-  return compiler_available() ? variants.add(facts, loader_of(kernel)) : general_variant(kernel);
-}
-
-const LoadedKernel* Executable::variant_if_ready(const protocol::KernelInfo& kernel,
-                                                 const protocol::LaunchClass& facts) {
-  VariantTable& variants = state_of(kernel).variants;
-  if (const LoadedKernel* found = variants.find(facts)) return found->launch_class == facts ? found : nullptr;
-  if (!variants.order(facts)) return nullptr;
-  auto* job = new std::function<void()>([self = Ref(this), &kernel, facts] { self->variant(kernel, facts); });
-  const auto run = [](void* argument) -> void* {
-    try {
-      (*std::unique_ptr<std::function<void()>>(static_cast<std::function<void()>*>(argument)))();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the variant in use is still right.
-    }
-    return nullptr;
-  };
-  if (!start_thread(run, job)) delete job;
-  return nullptr;
-}
-
-const LoadedKernel& Executable::general_variant(const protocol::KernelInfo& kernel) {
-  return state_of(kernel).variants.general(loader_of(kernel));
-}
-
 uint64_t Executable::max_group_size(const protocol::KernelInfo& kernel) {
   std::atomic<uint64_t>& size = state_of(kernel).max_group_size;
   if (size.load(std::memory_order_relaxed) == 0)
-    size = device_->max_group_size(kernel, [&]() -> const LoadedKernel& { return general_variant(kernel); });
+    size = device_->max_group_size(kernel,
+                                   [&]() -> const LoadedKernel& { return *variants(kernel).get(general_class()); });
   return size.load(std::memory_order_relaxed);
 }
 
 Memory* Executable::globals() {
-  const uint64_t size = module().global_bytes;
-  if (size == 0 || has_globals_.load(std::memory_order_acquire)) return globals_.get();
+  if (module().global_bytes == 0 || has_globals_.load(std::memory_order_acquire)) return globals_.get();
+  // KernelLaunch::describe() rounds the address up.
+  const uint64_t size = module().global_bytes + module().global_alignment;
   const std::lock_guard lock(globals_mutex_);
   if (globals_) return globals_.get();
   require(size <= device_->properties().max_allocation, CL_OUT_OF_RESOURCES,

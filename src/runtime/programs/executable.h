@@ -27,11 +27,8 @@ class Executable final : public Counted {
   /// Whether the binary brings machine code that runs on the device.
   bool has_machine_code() const { return !binary_.code.empty() && device_->runs_target(binary_.target); }
 
-  /// These compile and load on first use, and throw Error. `kernel` is one of module().kernels.
-  const LoadedKernel& variant(const protocol::KernelInfo& kernel, const protocol::LaunchClass& facts);
-  /// NULL if it is not there yet, and then it is compiled in the background.
-  const LoadedKernel* variant_if_ready(const protocol::KernelInfo& kernel, const protocol::LaunchClass& facts);
-  const LoadedKernel& general_variant(const protocol::KernelInfo& kernel);
+  /// `kernel` is one of module().kernels.
+  Variants& variants(const protocol::KernelInfo& kernel) { return *state_of(kernel).variants; }
   /// CL_KERNEL_WORK_GROUP_SIZE
   uint64_t max_group_size(const protocol::KernelInfo& kernel);
 
@@ -42,13 +39,12 @@ class Executable final : public Counted {
 
  private:
   struct KernelState {
-    VariantTable variants;
+    std::optional<Variants> variants;
     SteadyValues steady_values{SteadyValues::kFromFirstLaunch};
     std::atomic<uint64_t> max_group_size{0};
   };
 
   KernelState& state_of(const protocol::KernelInfo& kernel) { return states_[&kernel - module().kernels.data()]; }
-  VariantTable::Loader loader_of(const protocol::KernelInfo& kernel);
 
   const Ref<Context> context_;
   const Ref<Device> device_;

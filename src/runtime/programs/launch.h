@@ -23,6 +23,14 @@ struct Range {
   }
 };
 
+/// A run on copies, to compare results. It prints nothing, and teaches the device nothing about speed.
+struct Rehearsal {
+  uint32_t plan = 0;
+  // For the reference:
+  bool backwards = false;  ///< Work-items run in the opposite order, and unset memory holds other bytes.
+  uint64_t deadline = UINT64_MAX;
+};
+
 /// A kernel with its arguments and its range.
 class KernelLaunch final : public Operation {
  public:
@@ -40,6 +48,11 @@ class KernelLaunch final : public Operation {
 
   /// With the arguments filled in, has the device shape the groups and finds the machine code. Throws Error.
   void prepare(const Device& device);
+  /// The same, but code that must first be compiled may arrive later, in the background. See prerequisite().
+  void prepare_without_waiting(const Device& device);
+
+  /// Whether the host could see an argument change while the kernel runs.
+  bool host_may_watch() const;
 
   /// The bits of an integer argument.
   uint64_t integer(uint32_t index) const;
@@ -49,9 +62,10 @@ class KernelLaunch final : public Operation {
   /// With the range and the program-scope storage filled in.
   protocol::Launch describe(Device& device) const;
 
-  void run(Stream& stream, Command& command) const override { stream.launch(*this, command); }
+  void run(Stream& stream, Command& command) const override;
+  Event* prerequisite() const override { return code_arrives_.get(); }
   bool is_streamed() const override { return !kernel.uses_printf; }
-  bool is_tiny() const override { return variant->is_tiny(range); }
+  bool is_tiny() const override { return !variant || variant->is_tiny(range); }
   std::string_view kernel_name() const override { return kernel.name; }
 
   const Ref<Executable> executable;
@@ -64,7 +78,16 @@ class KernelLaunch final : public Operation {
   Ref<Memory> globals;
   /// For a kernel that enqueues others: the default on-device queue or NULL, and then those among its arguments.
   std::vector<Ref<Queue>> device_queues;
-  const LoadedKernel* variant = nullptr;
+  Variant variant;
+  std::optional<Rehearsal> rehearsal;
+
+ private:
+  /// Null if it must be compiled, for `facts`.
+  Variant choose_variant(const Device& device, protocol::LaunchClass& facts);
+  void adopt(const Device& device, Variant chosen);
+
+  Ref<UserEvent> code_arrives_;
+  std::unique_ptr<Error> failure_;
 };
 
 }  // namespace heddle

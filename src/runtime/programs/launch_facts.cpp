@@ -35,10 +35,12 @@ void describe_aliasing(const KernelLaunch& launch, protocol::LaunchClass& facts)
 
 void describe_sizes(const KernelLaunch& launch, protocol::LaunchClass& facts) {
   // A buffer's shadows are each up to four times its size.
-  const uint64_t small = uint64_t{1} << (facts.checked ? 28 : 30);
-  facts.small_buffers = std::ranges::all_of(launch.bindings, [&](const KernelLaunch::Binding& binding) {
-    return binding.end != 0 && binding.end - binding.begin <= small;
-  });
+  const uint64_t small = protocol::kSmallObjectBytes / (facts.checked ? 4 : 1);
+  facts.small_buffers = std::ranges::all_of(launch.bindings,
+                                            [&](const KernelLaunch::Binding& binding) {
+                                              return binding.end != 0 && binding.end - binding.begin <= small;
+                                            }) &&
+                        (!launch.globals || launch.globals->size() <= small);
 }
 
 void describe_steady_values(const KernelLaunch& launch, protocol::LaunchClass& facts) {

@@ -18,6 +18,14 @@ std::string_view headline(std::string_view log) {
   return log.substr(0, std::min<size_t>(log.find('\n'), 400));
 }
 
+/// What a binary says of its kernels' behaviour was worked out by the release that stored it, perhaps wrongly.
+Response describe_again(const Device& device, protocol::Module module) {
+  Response response = compile(device, {.action = Action::Describe, .modules = {{.ir = module.ir}}});
+  module.kernels = std::move(response.module.kernels);
+  response.module = std::move(module);
+  return response;
+}
+
 }  // namespace
 
 Program::Program(Context& context, Origin origin, const std::vector<Ref<Device>>& devices, std::string input)
@@ -105,7 +113,11 @@ void Program::run(std::span<const Ref<Device>> devices, const std::string& optio
         if (response->status != protocol::Status::Ok)
           throw Error(response->status == protocol::Status::InvalidOptions ? codes.options : codes.program, "{}",
                       headline(build.log));
-        build.result = make<Executable>(*context_, *build.device, protocol::ProgramBinary{std::move(response->module)});
+        // Building a binary again keeps the machine code that it brought.
+        protocol::ProgramBinary binary = origin_ == Origin::Binary ? build.result->binary() : protocol::ProgramBinary();
+        binary.module = std::move(response->module);
+        if (binary.code.size() != binary.module.kernels.size()) binary.code.clear();
+        build.result = make<Executable>(*context_, *build.device, std::move(binary));
       }
       build.status = build.result ? CL_BUILD_SUCCESS : CL_BUILD_NONE;
     } catch (...) {
@@ -133,7 +145,7 @@ void Program::build(std::span<const Ref<Device>> devices, const std::string& opt
                     "no compiler is installed, and the binary has no machine code for this device; make one with "
                     "`heddle compile --target {}`",
                     build.device->properties().target);
-            return std::nullopt;
+            return compiler_available() ? std::optional(describe_again(*build.device, given.module())) : std::nullopt;
           }
           request.modules = {given.module()};
         }

@@ -1,40 +1,72 @@
 #pragma once
-#include <atomic>
 #include <functional>
-#include <memory>
-#include <mutex>
+#include <list>
 
 #include "runtime/base/device.h"
+#include "runtime/base/error.h"
+#include "runtime/compile/background.h"
+#include "runtime/compile/compiler.h"
 #include "support/sync.h"
 
 namespace heddle {
 
-/// The machine code that one kernel has on one device. Finding a variant takes no lock.
-class VariantTable {
+using Variant = Ref<const LoadedKernel>;
+
+/// The machine code that one kernel has on one device, and the policy for making more. No lock is held while the
+/// compiler runs.
+class Variants {
  public:
-  using Loader = std::function<std::unique_ptr<LoadedKernel>(const protocol::LaunchClass&)>;
+  /// Gets the variant, or else NULL and the reason.
+  using Waiter = std::function<void(const Variant&, const Error*)>;
 
-  /// The launch class that promises nothing.
-  static const protocol::LaunchClass& general_class();
+  /// `owner` holds all of these, and this object. `stored` is the general variant, for when there is no compiler.
+  Variants(const Counted& owner, Device& device, const KernelSource& source, const protocol::KernelCode* stored)
+      : owner_(owner), device_(device), source_(source), stored_(stored) {}
 
-  const LoadedKernel* find(const protocol::LaunchClass& facts) const;
-  /// Loads a variant for `facts`. Once the table is full it returns the general one instead, so that a program which
-  /// changes its sizes on every launch does not compile on every launch.
-  const LoadedKernel& add(const protocol::LaunchClass& facts, const Loader& load);
-  const LoadedKernel& general(const Loader& load);
-  /// True the first time that it is called with these facts.
-  bool order(const protocol::LaunchClass& facts);
+  /// Code for a launch, if it need not wait: that for its own class, or for a weaker one until its own has proved worth
+  /// compiling. Otherwise NULL, and `facts` becomes the class to wait for. Throws Error.
+  Variant choose(protocol::LaunchClass& facts, const Range& range);
+  /// Compiles on this thread if it must. Throws Error.
+  Variant get(const protocol::LaunchClass& facts);
+  /// Compiles in the background. `waiter` runs there.
+  void get_later(const protocol::LaunchClass& facts, Waiter waiter);
+  /// NULL if it is not there yet, and then it is compiled in the background.
+  Variant find_or_tune(const protocol::LaunchClass& facts);
 
  private:
-  static constexpr size_t kMostVariants = 12;
+  struct Entry {
+    Variant variant;
+    uint64_t last_use;
+  };
+  /// A class that launches have had, with no code of its own.
+  struct Demand {
+    protocol::LaunchClass facts;
+    uint64_t cost = 0;  ///< See LoadedKernel::relative_cost().
+    bool is_ordered = false;
+    std::vector<Waiter> waiters;
+  };
 
-  SpinLock orders_lock_;
-  std::vector<protocol::LaunchClass> orders_;
-  std::mutex mutex_;  ///< Held while loading.
-  std::atomic<size_t> count_{0};
-  std::unique_ptr<LoadedKernel> variants_[kMostVariants];  ///< Those below count_ never change.
-  std::atomic<bool> has_general_{false};
-  std::unique_ptr<LoadedKernel> general_;
+  Variant find(const protocol::LaunchClass& facts);
+  Variant load(const protocol::LaunchClass& facts, const protocol::KernelCode& code, const std::string& file);
+  void order(const protocol::LaunchClass& facts, Need need);
+  void fulfil(const protocol::LaunchClass& facts) noexcept;
+  /// These need the lock.
+  std::list<Demand>::iterator find_demand(const protocol::LaunchClass& facts);
+  Demand& demand_for(const protocol::LaunchClass& facts);
+  Variant weaker_than(const protocol::LaunchClass& facts);
+
+  const Counted& owner_;
+  Device& device_;
+  const KernelSource source_;
+  const protocol::KernelCode* const stored_;
+
+  SpinLock lock_;  ///< Guards what follows. Background threads take it only while they hold off a fork.
+  std::vector<Entry> entries_;
+  std::list<Demand> demands_;
+  unsigned generation_ = 0;  ///< Of the process whose threads work on the demands.
+  uint64_t uses_ = 0;
+  uint64_t waits_ = 0;  ///< Classes that a launch has had to wait for.
+  uint64_t tunings_ = 0;
 };
 
 }  // namespace heddle

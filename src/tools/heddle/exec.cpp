@@ -21,6 +21,7 @@ Runs an OpenCL program with Heddle as its only platform, and passes on its exit 
 
   --as-gpu        let the CPU device answer a program that asks only for a GPU
   --check         report out-of-bounds accesses, data races and other mistakes; exit with 1 if there was one
+  --verify        compare kernels' results with those of unoptimised code; exit with 1 if they differ
   --trace FILE    write a timeline that Perfetto opens, and print where the time went
 
 Example: heddle exec --check python3 my_kernels.py
@@ -46,7 +47,7 @@ int run_checked(char* const* program) {
   std::string path = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "heddle-check-XXXXXX";
   const File errors(mkostemp(path.data(), O_CLOEXEC));
   if (!errors) fail("cannot create {}: {}", path, std::strerror(errno));
-  setenv(settings::kCheck.name, "1", 1);
+
   setenv(settings::kCheckFailedFile.name, path.c_str(), 1);
 
   std::signal(SIGCHLD, SIG_DFL);
@@ -78,7 +79,6 @@ void trace_to(std::string_view file) {
 }  // namespace
 
 int exec(Arguments arguments) {
-  bool checked = settings::kCheck.enabled();
   char* const* next = arguments.data();
   while (*next && **next == '-') {
     const std::string_view option = *next++;
@@ -87,7 +87,9 @@ int exec(Arguments arguments) {
     if (option == "--as-gpu")
       setenv(settings::kCpuAsGpu.name, "1", 1);
     else if (option == "--check")
-      checked = true;
+      setenv(settings::kCheck.name, "1", 1);
+    else if (option == "--verify")
+      setenv(settings::kVerify.name, "1", 1);
     else if (option == "--trace")
       trace_to(*next ? *next++ : "");
     else if (option.starts_with("--trace="))
@@ -97,7 +99,7 @@ int exec(Arguments arguments) {
   }
   if (!*next) fail("give the program to run; see --help");
   select_vendors({});
-  return checked ? run_checked(next) : become(next);
+  return settings::kCheck.enabled() || settings::kVerify.enabled() ? run_checked(next) : become(next);
 }
 
 int run_app(std::string_view name, Arguments arguments) {

@@ -1,6 +1,6 @@
 ; RUN: %opt pass=drop-unsafe-assumptions | FileCheck %s
 
-; CHECK:      define i32 @restricted(ptr align 4 %p, float %x) [[ATTRIBUTES:#[0-9]+]]
+; CHECK:      define i32 @restricted(ptr %p, float %x) [[ATTRIBUTES:#[0-9]+]]
 ; CHECK-NEXT: %i = fptosi float %x to i32
 ; CHECK-NEXT: [[FROZEN:%.+]] = freeze i32 %i
 ; CHECK-NEXT: ret i32 [[FROZEN]]

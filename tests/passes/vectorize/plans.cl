@@ -12,7 +12,7 @@ kernel void columns(global int* a, int n) { a[get_global_id(0) * n + get_global_
 // CHASE: or, if it proves faster:
 // Plans could round differently if they may reassociate.
 // RUN: %opt kernel=chase local=64 emit=remarks options=-cl-fast-relaxed-math | FileCheck %s --check-prefix=RELAXED
-// RELAXED-NOT: proves faster
+// RELAXED: proves faster
 kernel void chase(global const int* next, global int* out) {
   int at = get_global_id(0);
   while (next[at] >= 0) at = next[at];

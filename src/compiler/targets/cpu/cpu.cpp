@@ -1,8 +1,11 @@
 #include "compiler/targets/cpu/cpu.h"
 
+#include "compiler/passes/alignment.h"
 #include "compiler/targets/back_end.h"
 #include "compiler/targets/cpu/machine.h"
+#include "compiler/targets/cpu/reference.h"
 #include "compiler/targets/cpu/shared_object.h"
+#include "compiler/targets/cpu/stack_meter.h"
 #include "compiler/vectorize/vectorize.h"
 #include "protocol/launch_abi.h"
 
@@ -29,25 +32,29 @@ Expected<std::string> emit(Module& module, protocol::Output form, Pipeline& pipe
 Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protocol::Request& request,
                                                  const StageControls& controls, std::string& log) {
   Module& module = *kernel.getParent();
-  auto target = cpu_target(request.target);
+  auto target = cpu_target(request.target, request.cpu_features);
   if (!target) return target.takeError();
   Pipeline pipeline(*target, module, controls, log);
-  auto prepared = prepare_kernel(kernel, request.launch_class, pipeline);
+  const bool as_reference = request.launch_class.reference;
+  auto prepared = (as_reference ? link_kernel : prepare_kernel)(kernel, request.launch_class, pipeline);
   if (!prepared) return prepared.takeError();
 
   protocol::KernelCode code;
   code.checks = prepared->checks;
-  auto entries = vectorize_kernel(*prepared, pipeline, code);
+  auto entries = as_reference ? std::vector{&make_reference(*prepared, pipeline, code)}
+                              : vectorize_kernel(*prepared, pipeline, code);
   if (!entries) return entries.takeError();
   if (request.explain) log += "kernel " + request.kernel + ":\n" + pipeline.remarks.text();
   keep_only_reachable(SmallVector<GlobalValue*>(entries->begin(), entries->end()));
   for (const auto [plan, entry] : enumerate(*entries)) name_after_kernel(*entry, request.kernel, plan);
-  // Relaxed math still bounds a division by 2.5 ULP, and an estimate that is refined only once reaches 3.
-  const char* estimates = target->has_slow_divider ? "!divf,vec-divf:2" : "!divf,!vec-divf";
-  for (Function& function : module)
-    if (!function.isDeclaration()) function.addFnAttr("reciprocal-estimates", estimates);
+  pipeline.run("forget-alignment", [&] {
+    for (Function& function : module) forget_alignment(function);
+  });
   if (!prepared->options.optimise) target->machine->setOptLevel(CodeGenOptLevel::None);
+  std::optional<StackMeter> stack;
+  if (request.output == protocol::Output::Code) stack.emplace(module);
   if (Error error = emit(module, request.output, pipeline).moveInto(code.image)) return error;
+  if (stack) code.stack_bytes = stack->bytes();
   return code;
 }
 

@@ -49,7 +49,7 @@ void describe_x86(const MCSubtargetInfo& cpu, Target& target) {
 
 }  // namespace
 
-Expected<Target> cpu_target(StringRef name) {
+Expected<Target> cpu_target(StringRef name, ArrayRef<std::string> host_features) {
   register_cpu_targets();
   // For tests: plan as for Intel's AVX-512, and let the back end split the vectors for the CPU at hand.
   const bool as_if_wide = name.consume_back("-wide");
@@ -61,7 +61,9 @@ Expected<Target> cpu_target(StringRef name) {
     // The flags decide what may be used. The model only tunes, and may be unknown or, in a virtual machine, wrong.
     cpu = sys::getHostCPUName().str();
     if (triple.isX86() && cpu == "generic") cpu = "x86-64";
-    for (const auto& [feature, present] : sys::getHostCPUFeatures()) features.AddFeature(feature, present);
+    for (const auto& [feature, present] : sys::getHostCPUFeatures())
+      features.AddFeature(feature, present && host_features.empty());
+    for (const std::string& feature : host_features) features.AddFeature(feature);
   } else if (name == "aarch64") {
     triple = Triple("aarch64-unknown-linux-gnu");
     cpu = "generic";

@@ -5,7 +5,7 @@
 
 namespace heddle::compiler {
 
-/// `name` is a CPU target of protocol::Request.
-llvm::Expected<Target> cpu_target(llvm::StringRef name);
+/// These are as in protocol::Request. With no features given, "host" has those of this process's processor.
+llvm::Expected<Target> cpu_target(llvm::StringRef name, llvm::ArrayRef<std::string> host_features);
 
 }  // namespace heddle::compiler

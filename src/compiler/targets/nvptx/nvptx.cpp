@@ -69,6 +69,7 @@ Expected<Target> ptx_target(StringRef name, uint64_t parameter_bytes) {
       .sub_group_size = protocol::kWarpSize,
       .most_sub_groups = protocol::kGpuMaxThreads / protocol::kWarpSize,
       .has_device_scope = true,
+      .needs_aligned_access = true,
       .has_half_arithmetic = true,
       .has_min_max_number = true,
       .has_wide_multiply = true,

@@ -170,6 +170,14 @@ bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes) {
   });
 }
 
+uint64_t private_bytes(const Function& function) {
+  uint64_t bytes = 0;
+  for (const Instruction& instruction : instructions(function))
+    if (const auto* variable = dyn_cast<AllocaInst>(&instruction))
+      bytes += variable->getAllocationSize(function.getDataLayout()).value_or(TypeSize::getZero());
+  return bytes;
+}
+
 double share_already_wide(Function& function, unsigned lanes) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);

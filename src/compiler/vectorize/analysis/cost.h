@@ -25,6 +25,9 @@ Workload estimate_workload(const ControlTree& tree, const ShapeAnalysis& shapes,
 /// Whether rows of a block would share vector loads in that code.
 bool rows_share_loads(const ControlTree& tree, const ShapeAnalysis& shapes);
 
+/// The size of the variables that are still in memory.
+uint64_t private_bytes(const llvm::Function& function);
+
 /// How much of its work the kernel's author already wrote in vectors that fill a register of `lanes` words.
 double share_already_wide(llvm::Function& function, unsigned lanes);
 

@@ -35,6 +35,9 @@ inline constexpr unsigned kLatencyBudget = 5000;   // ...unless the loop waits o
 inline constexpr unsigned kTooLargeToCopy = 3000;  // Instructions, past which there is one version and one plan.
 inline constexpr unsigned kScatteredSize = 16;     // Instructions that one access becomes if it goes lane by lane.
 
+inline constexpr uint64_t kMostLaneBytes = 1 << 20;  // Of private memory, which each lane has a copy of.
+inline constexpr uint64_t kMostRoundBytes = 256;     // Likewise where rounds would give each work-item of a group one.
+
 inline constexpr double kDoubtfulShare = 2.5;  // Lanes may not pay if one part in this many of their work is serial.
 inline constexpr double kIdleLanes = 1.6;    // How much longer a divergent loop typically runs than its mean work-item.
 inline constexpr double kAlreadyWide = 0.5;  // With this share of full vectors, a kernel keeps its own types...

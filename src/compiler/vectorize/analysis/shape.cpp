@@ -32,12 +32,17 @@ std::optional<uint64_t> lane_bits(const Shape& shape, unsigned width) {
   return count <= shape.zeros ? std::optional(maskTrailingOnes<uint64_t>(count)) : std::nullopt;
 }
 
+/// Of a 64-bit value that is made from the low 32 bits of another.
+Shape low_half(Shape shape) {
+  shape.stride = shape.low_stride();
+  shape.wraps = true;
+  return shape;
+}
+
 Shape extended(Shape shape, unsigned from, unsigned to, unsigned width) {
   const auto low = lane_bits(shape, width);
   if (shape.is_uniform() || (low && bit_width(*low) < static_cast<int>(from))) return shape;
-  if (from != 32 || to != 64) return Shape::varying();
-  shape.wraps = true;
-  return shape;
+  return from == 32 && to == 64 ? low_half(shape) : Shape::varying();
 }
 
 Shape address_shape(const GetElementPtrInst& address, ArrayRef<Shape> operands, unsigned width) {
@@ -62,9 +67,8 @@ Shape masked(Shape a, uint64_t mask, unsigned width) {
     if ((kept & *low) == *low) return Shape::strided(a.stride, zeros);
     if ((mask & *low) == 0) return Shape::uniform(zeros);
   }
-  if (static_cast<uint32_t>(~kept) != 0) return Shape::varying();
-  a.wraps = true;
-  return a;
+  if (kept == UINT64_MAX) return a;
+  return kept == UINT32_MAX ? low_half(a) : Shape::varying();
 }
 
 Shape shifted_right(const Shape& a, uint64_t by, unsigned bits, unsigned width) {
@@ -74,7 +78,7 @@ Shape shifted_right(const Shape& a, uint64_t by, unsigned bits, unsigned width) 
   if (countr_zero<uint64_t>(a.stride) < static_cast<int>(by)) return Shape::varying();
   const Shape result = Shape::strided(a.stride >> by, a.zeros > by ? a.zeros - by : 0);
   if (low && bit_width(*low) < static_cast<int>(bits)) return result;
-  return bits == 64 && by <= 32 ? Shape{Shape::Strided, result.stride, true} : Shape::varying();
+  return bits == 64 && by <= 32 ? low_half(Shape::strided(result.stride)) : Shape::varying();
 }
 
 Shape compared(const ICmpInst& compare, const Shape& a, const ConstantInt& bound, unsigned width) {
@@ -208,7 +212,7 @@ Shape result_shape(const Instruction& instruction, ArrayRef<Shape> operands, uns
     shape = linear_shape(instruction, operands, width);
     if (shape.wraps && bits > 32 && bits < 64) shape = Shape::varying();
     shape.wraps &= bits == 64;
-    shape.stride = SignExtend64(shape.stride, shape.wraps ? 32 : bits);
+    shape.stride = SignExtend64(shape.stride, bits);
     if (bits < 8 && shape.stride != 0) shape = Shape::varying();
   }
   shape.by_row = any_by_row(operands);
@@ -217,7 +221,7 @@ Shape result_shape(const Instruction& instruction, ArrayRef<Shape> operands, uns
 
 std::optional<Shape> likely_shape(const Instruction& instruction, ArrayRef<Shape> operands, unsigned width) {
   const auto testable = [](const Shape& shape) {
-    return shape.is_exact() && std::abs(shape.stride) <= kLargestTestedStride;
+    return shape.is_exact() && shape.stride >= -kLargestTestedStride && shape.stride <= kLargestTestedStride;
   };
   if (operands.empty() || !all_of(operands, testable)) return std::nullopt;
   const Type* type = instruction.getOperand(isa<SelectInst>(instruction) ? 1 : 0)->getType();

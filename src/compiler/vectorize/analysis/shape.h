@@ -11,7 +11,9 @@ struct Shape {
 
   Kind kind = Undefined;
   int64_t stride = 0;  ///< Lane k has lane 0's value plus k * stride, modulo the type's range. Pointers count bytes.
-  bool wraps = false;  ///< The stride holds only for the low 32 of 64 bits, as after extending an index.
+  /// The stride is sure only for the low 32 of 64 bits, as after extending an index. It holds for all of them if that
+  /// index does not wrap.
+  bool wraps = false;
   bool by_row = false;
   uint8_t zeros = 0;  ///< The low bits of lane 0 that are known to be zero.
 
@@ -20,6 +22,7 @@ struct Shape {
   static Shape varying() { return {Varying}; }
 
   bool is_exact() const { return kind == Strided && !wraps; }
+  int64_t low_stride() const { return static_cast<int32_t>(stride); }
   /// Within each row.
   bool is_uniform() const { return is_exact() && stride == 0; }
   bool operator==(const Shape&) const = default;

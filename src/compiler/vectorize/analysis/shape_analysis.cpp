@@ -4,6 +4,7 @@
 
 #include "compiler/base/ensure.h"
 #include "compiler/base/primitives.h"
+#include "compiler/vectorize/analysis/unsettled_reads.h"
 #include "compiler/vectorize/item/item_function.h"
 
 namespace heddle::compiler {
@@ -18,6 +19,7 @@ raw_ostream& operator<<(raw_ostream& out, const Block& block) {
 
 ShapeAnalysis::ShapeAnalysis(const ControlTree& tree, const Mapping& mapping) : tree_(tree), mapping_(mapping) {
   ensure(tree.valid(), "shapes are inferred on normalised control flow");
+  if (mapping.whole_group) unsettled_ = find_unsettled_reads(tree.function());
   for (const Argument& parameter : tree.function().args()) shapes_[&parameter] = parameter_shape(parameter.getArgNo());
   // Shapes only move up the lattice, so this ends.
   for (bool changed = true; changed;) {
@@ -81,7 +83,7 @@ Shape ShapeAnalysis::shape_of(Instruction& instruction) {
   if (isa<FenceInst>(instruction)) return Shape::uniform();
   // An effect happens once for each work-item, even if its operands are all the same. A plain store need not.
   if (instruction.isAtomic() || (isa<CallInst>(instruction) && instruction.mayHaveSideEffects())) return each_its_own;
-  if (mapping_.whole_group && instruction.isVolatile()) return each_its_own;
+  if (mapping_.whole_group && (instruction.isVolatile() || unsettled_.contains(&instruction))) return each_its_own;
 
   const unsigned width = mapping_.block.width();
   Shape shape = result_shape(instruction, operands, width);

@@ -68,6 +68,7 @@ class ShapeAnalysis {
   llvm::DenseMap<const llvm::Value*, Shape> shapes_;
   llvm::DenseMap<const llvm::Value*, Origin> origins_;
   llvm::SetVector<llvm::Instruction*> assumptions_;
+  llvm::SmallPtrSet<const llvm::Instruction*, 8> unsettled_;
   llvm::SmallPtrSet<const llvm::BasicBlock*, 8> divergent_branches_, divergent_joins_, partial_, influenced_;
   llvm::SmallPtrSet<const llvm::Loop*, 4> divergent_loops_;
 };

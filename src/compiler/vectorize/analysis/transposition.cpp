@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "compiler/analysis/steps.h"
+#include "compiler/base/primitives.h"
 #include "compiler/vectorize/analysis/cost_table.h"
 
 namespace heddle::compiler {
@@ -35,9 +36,13 @@ double cost_along(unsigned dimension, Function& kernel, const LoopInfo& loops) {
 bool is_better_transposed(const PreparedKernel& kernel) {
   const protocol::LaunchClass& launch = kernel.launch;
   const uint64_t height = launch.local_size[1] ? launch.local_size[1] : launch.global_size[1];
-  // Sub-groups, checked mode's reports and the host's services all know which dimension is first.
-  if (launch.dimensions == 1 || (height != 0 && height < protocol::kFewestLanes) || kernel.info.uses_sub_groups ||
-      launch.checked || kernel.info.enqueues_kernels || kernel.info.uses_printf)
+  // Lanes, which collectives use too, checked mode's reports and the host's services know which dimension is first.
+  const auto uses_lanes = [](const Instruction& each) {
+    return exchanges_in_sub_group(each) || called_primitive(each) == Primitive::SubGroupLane;
+  };
+  if (launch.dimensions == 1 || (height != 0 && height < protocol::kFewestLanes) ||
+      any_of(instructions(*kernel.function), uses_lanes) || launch.checked || kernel.info.enqueues_kernels ||
+      kernel.info.uses_printf)
     return false;
   const DominatorTree dominators(*kernel.function);
   const LoopInfo loops(dominators);

@@ -64,7 +64,7 @@ class Binder {
     Value* address = entry_.CreateInBoundsPtrAdd(parameter(base), entry_.getInt64(offset));
     LoadInst* value = entry_.CreateAlignedLoad(type, address, Align(1));
     value->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(type->getContext(), {}));
-    value->setMetadata(LLVMContext::MD_tbaa, object_tag(type->getContext(), kGlobal, "constant"));
+    set_object(*value, MemoryObject{kGlobal, MemoryObject::kReadOnly});
     return value;
   }
 

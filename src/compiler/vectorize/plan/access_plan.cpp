@@ -73,8 +73,11 @@ AccessPlan plan_access(const AccessRun& run, const ShapeAnalysis& shapes, Maskin
                                                                        : Partial::IfAllOn;
 
   Shape shape = shapes[pointer];
-  // The lanes that are on lie in one small object, so the low 32 bits of an offset say all.
-  if (shape.wraps && plan.is_small && (masking == Masking::AllLanes || has_uniform_root)) {
+  // The lanes that are on lie in one small object, so the low 32 bits of an offset say all. To reach them from a lane
+  // that is off, the whole row must span little.
+  const bool row_is_short = std::abs(shape.low_stride()) * block.width() <= protocol::kSmallObjectBytes;
+  if (shape.wraps && plan.is_small && (masking == Masking::AllLanes || (has_uniform_root && row_is_short))) {
+    shape.stride = shape.low_stride();
     plan.rebases = masking == Masking::SomeLanes;
   } else if (!shape.is_exact()) {
     shape = LikelyShapes(shapes).of(pointer);

@@ -113,14 +113,16 @@ Block BlockPlanner::with_longer_vectors(Block block, unsigned factor) const {
   return {block.lanes * factor, block.columns / factor, block.rows};
 }
 
-Blocks BlockPlanner::versions(const Block& wide, const Block& narrow, const Workload& work) const {
-  Blocks blocks{.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0}};
+Blocks BlockPlanner::versions(Block wide, const Block& narrow, const Workload& work) const {
   const bool too_large = work.size > cost::kTooLargeToCopy;
+  Mapping mapping = certain(wide);
+  mapping.optimistic = !too_large;
+  // Masks cover one row. What was the same across a narrower block may differ across this one.
+  if (wide.rows > 1 && ShapeAnalysis(tree_, mapping).has_divergence()) mapping.block.rows = wide.rows = 1;
+  Blocks blocks{.ragged = {extent_.row_multiple < wide.width(), wide.rows > 1 && extent_.size[1] == 0}};
   const bool never_whole = extent_.size[0] != 0 && extent_.size[0] < wide.width();
   bool may_fail = blocks.ragged[0] || blocks.ragged[1];
   if (!never_whole && !(too_large && blocks.ragged[0])) {
-    Mapping mapping = certain(wide);
-    mapping.optimistic = !too_large;
     const ShapeAnalysis shapes(tree_, mapping);
     if (wide.pack == 1 || !shapes.has_divergence()) blocks.whole = mapping;
     may_fail |= !shapes.assumptions().empty();
@@ -141,7 +143,8 @@ Blocks BlockPlanner::interleaved(StringRef reason) const {
   Block block = grow({pack}, pack > 1 ? std::max(parts, 2U) : parts, pack > 1 ? allowed : parts);
   block = {1, block.width(), block.rows, pack};
   Blocks blocks = block.size() > 1 ? versions(block, {}, work) : Blocks();
-  if (!blocks.whole) return Blocks::one_item(reason);
+  block = blocks.largest();
+  if (block.size() == 1) return Blocks::one_item(reason);
   blocks.summary =
       ("width " + Twine(block.size()) + ": " + reason + ", and several work-items hide their latency").str();
   return blocks;
@@ -160,6 +163,7 @@ Blocks BlockPlanner::in_lanes(const Workload& work) const {
     wide = with_longer_vectors(wide, 4 / work.narrow_bytes);
 
   Blocks blocks = versions(wide, narrow, work);
+  wide.rows = blocks.largest().rows;
   raw_string_ostream(blocks.summary) << "width " << wide.size() << ": " << wide << ", "
                                      << (kernel_.sub_group_size ? "which is one sub-group"
                                          : forced               ? "as asked"

@@ -45,7 +45,7 @@ class BlockPlanner {
   Block grow(Block block, unsigned parts, unsigned most) const;
   /// Bytes and shorts fill a register only with `factor` times the lanes. The back end splits the wider values.
   Block with_longer_vectors(Block block, unsigned factor) const;
-  Blocks versions(const Block& wide, const Block& narrow, const Workload& work) const;
+  Blocks versions(Block wide, const Block& narrow, const Workload& work) const;
 
   ControlTree tree_;
   const KernelPlan& kernel_;

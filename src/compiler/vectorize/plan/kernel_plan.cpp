@@ -29,8 +29,8 @@ raw_ostream& operator<<(raw_ostream& out, const KernelPlan& plan) {
 KernelPlan plan_kernel(const PreparedKernel& kernel, const VectorUnit& unit) {
   KernelPlan plan{kernel.launch, unit};
   plan.free_groups = !kernel.info.observes_groups || kernel.launch.merged_size[0] != 0;
-  // Only a kernel that asks about its sub-groups can count on their progress. Checked mode needs real barriers.
-  plan.in_fibers = kernel.info.uses_sub_groups && !kernel.launch.checked && has_waits(*kernel.function);
+  // Only a kernel that asks about its sub-groups can count on their progress.
+  plan.in_fibers = kernel.info.uses_sub_groups && has_waits(*kernel.function);
   const auto one_item = [&](const char* why) {
     std::tie(plan.approach, plan.why_one_item) = std::pair(Approach::OneItem, why);
   };
@@ -43,6 +43,8 @@ KernelPlan plan_kernel(const PreparedKernel& kernel, const VectorUnit& unit) {
     one_item("the program was built with -cl-opt-disable");
   else if (width == 1)
     one_item("as asked");
+  else if (private_bytes(*kernel.function) > cost::kMostLaneBytes)
+    one_item("its private memory is too large to have many copies");
   else if (width == kInterleavedWidth ||
            (width == 0 && share_already_wide(*kernel.function, unit.lanes) > cost::kAlreadyWide))
     plan.approach = Approach::OwnVectors;
@@ -53,8 +55,8 @@ KernelPlan plan_kernel(const PreparedKernel& kernel, const VectorUnit& unit) {
 
 bool may_have_rivals(const PreparedKernel& kernel, const KernelPlan& plan) {
   return plan.approach == Approach::Lanes && plan.sub_group_size == 0 && kernel.launch.width == 0 &&
-         !kernel.launch.checked && !kernel.options.relaxed_math && !kernel.info.uses_printf &&
-         !kernel.info.enqueues_kernels && kernel.function->getInstructionCount() <= cost::kTooLargeToCopy &&
+         !kernel.launch.checked && !kernel.info.uses_printf && !kernel.info.enqueues_kernels &&
+         kernel.function->getInstructionCount() <= cost::kTooLargeToCopy &&
          none_of(instructions(*kernel.function),
                  [](const Instruction& each) { return each.isVolatile() && !each.isAtomic(); });
 }

@@ -7,8 +7,10 @@
 
 #include "compiler/passes/memory_objects.h"
 #include "compiler/vectorize/analysis/shape_analysis.h"
+#include "compiler/vectorize/item/claims.h"
 #include "compiler/vectorize/item/copy_blocks.h"
 #include "compiler/vectorize/item/private_memory.h"
+#include "compiler/vectorize/regions/shared_joins.h"
 #include "compiler/vectorize/rewrite/normalise.h"
 
 namespace heddle::compiler {
@@ -43,8 +45,13 @@ std::vector<Barrier> isolate_barriers(Function& function) {
 /// assign.
 class Carrier {
  public:
-  Carrier(Function& function, ArrayRef<Barrier> barriers, Frame& frame, Remarks& remarks)
-      : function_(function), barriers_(barriers), frame_(frame), remarks_(remarks), tree_(function) {
+  Carrier(Function& function, ArrayRef<Barrier> barriers, Frame& frame, Pipeline& pipeline)
+      : function_(function),
+        barriers_(barriers),
+        frame_(frame),
+        remarks_(pipeline.remarks),
+        tests_claims_(pipeline.controls.claims),
+        tree_(function) {
     if (tree_.valid()) shapes_.emplace(tree_, Mapping{.whole_group = true});
     for (const auto& [index, barrier] : enumerate(barriers)) number_[barrier.after] = index;
   }
@@ -76,6 +83,7 @@ class Carrier {
     BitVector barriers;
     bool recomputed = false;
     std::optional<size_t> slot;
+    std::optional<uint64_t> own_copy;  ///< Its offset, if claims are tested.
     AllocaInst* variable = nullptr;
     SmallVector<Use*> uses;
   };
@@ -175,8 +183,8 @@ class Carrier {
     return builder.CreateInBoundsPtrAdd(function_.getArg(uniform_base), builder.getInt64(slot.offset));
   }
 
-  void tag(Instruction* access, size_t slot) {
-    access->setMetadata(LLVMContext::MD_tbaa, object_tag(access->getContext(), kPrivate, "slot " + Twine(slot)));
+  static void tag(Instruction* access, size_t slot) {
+    set_object(*access, MemoryObject{kPrivate, MemoryObject::kSlot, static_cast<unsigned>(slot)});
   }
 
   Value* restore(IRBuilderBase& builder, Value* value, DenseMap<Value*, Value*>& restored) {
@@ -194,6 +202,21 @@ class Carrier {
     return restored[value] = load;
   }
 
+  /// Each work-item also keeps its own value, and compares the group's with it.
+  void test_sameness(IRBuilderBase& before, IRBuilderBase& after, Instruction& value, Carried& carried, Value* shared) {
+    Type* type = value.getType();
+    if (!type->isIntOrPtrTy() && !type->isFloatingPointTy()) return;
+    const uint64_t size = function_.getDataLayout().getTypeAllocSize(type);
+    if (!carried.own_copy) carried.own_copy = std::exchange(frame_.item_bytes, frame_.item_bytes + size);
+    before.CreateAlignedStore(before.CreateLoad(type, carried.variable), item_address(before, *carried.own_copy, size),
+                              Align(1));
+    Value* own = after.CreateAlignedLoad(type, item_address(after, *carried.own_copy, size), Align(1));
+    Type* bits = type->isFloatingPointTy() ? after.getIntNTy(8 * size) : type;
+    report_false_claim(after, function_.getArg(kLaunch),
+                       after.CreateICmpNE(after.CreateBitCast(own, bits), after.CreateBitCast(shared, bits)),
+                       "the same for the group", value);
+  }
+
   void carry_over(unsigned index) {
     IRBuilder<> before(barriers_[index].before->getTerminator()), after(barriers_[index].after->getTerminator());
     DenseMap<Value*, Value*> restored;
@@ -201,6 +224,8 @@ class Carrier {
       if (!carried.barriers[index]) continue;
       after.CreateStore(restore(after, value, restored), carried.variable);
       if (carried.recomputed) continue;
+      if (tests_claims_ && slots_[*carried.slot].uniform)
+        test_sameness(before, after, *value, carried, restored[value]);
       tag(before.CreateAlignedStore(before.CreateLoad(value->getType(), carried.variable),
                                     slot_address(before, slots_[*carried.slot], kNext), Align(1)),
           *carried.slot);
@@ -247,6 +272,7 @@ class Carrier {
   ArrayRef<Barrier> barriers_;
   Frame& frame_;
   Remarks& remarks_;
+  bool tests_claims_;
   ControlTree tree_;
   std::optional<ShapeAnalysis> shapes_;
   DenseMap<const BasicBlock*, unsigned> number_;
@@ -260,10 +286,8 @@ void remove_idle_saves(Function& region) {
   for (Instruction& instruction : make_early_inc_range(instructions(region))) {
     auto* store = dyn_cast<StoreInst>(&instruction);
     const auto* load = store ? dyn_cast<LoadInst>(store->getValueOperand()) : nullptr;
-    const MDNode* tag = load ? load->getMetadata(LLVMContext::MD_tbaa) : nullptr;
-    if (tag && tag == store->getMetadata(LLVMContext::MD_tbaa) &&
-        cast<MDString>(cast<MDNode>(tag->getOperand(0))->getOperand(0))->getString().starts_with("slot "))
-      store->eraseFromParent();
+    const Whereabouts object = load ? object_of(*load) : std::nullopt;
+    if (object && object->kind == MemoryObject::kSlot && object == object_of(*store)) store->eraseFromParent();
   }
 }
 
@@ -285,8 +309,11 @@ Region copy_region(Function& whole, BasicBlock* start, const DenseMap<BasicBlock
   ValueToValueMapTy copies;
   for (auto [from, to] : zip(whole.args(), region.function->args())) copies[&from] = &to;
   IRBuilder<> builder(BasicBlock::Create(whole.getContext(), "", region.function));
-  for (Instruction& instruction : whole.getEntryBlock())
-    if (isa<AllocaInst>(instruction)) copies[&instruction] = builder.Insert(instruction.clone());
+  for (BasicBlock* block : blocks)
+    for (Instruction& instruction : *block)
+      for (Value* operand : instruction.operands())
+        if (auto* variable = dyn_cast<AllocaInst>(operand); variable && !copies.count(variable))
+          copies[variable] = builder.Insert(variable->clone());
   copy_blocks(blocks.getArrayRef(), *region.function, copies);
   builder.CreateBr(cast<BasicBlock>(copies[start]));
   return region;
@@ -294,15 +321,17 @@ Region copy_region(Function& whole, BasicBlock* start, const DenseMap<BasicBlock
 
 }  // namespace
 
-std::vector<Region> cut_into_regions(Function& item_function, Frame& frame, Optimiser& optimiser, Remarks& remarks) {
+std::vector<Region> cut_into_regions(Function& item_function, Frame& frame, Pipeline& pipeline) {
+  Optimiser& optimiser = pipeline.optimiser;
   const auto is_barrier = [](const Instruction& instruction) {
     return called_primitive(instruction) == Primitive::Barrier;
   };
   if (none_of(instructions(item_function), is_barrier)) return {Region{&item_function, {}, true}};
 
   normalise_control_flow(item_function, optimiser);
+  cut_at_shared_joins(item_function);
   const std::vector<Barrier> barriers = isolate_barriers(item_function);
-  Carrier(item_function, barriers, frame, remarks).run();
+  Carrier(item_function, barriers, frame, pipeline).run();
   BasicBlock* start =
       SplitBlock(&item_function.getEntryBlock(), item_function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
 

@@ -1,8 +1,6 @@
 #pragma once
 #include <vector>
 
-#include "compiler/base/optimiser.h"
-#include "compiler/base/remarks.h"
 #include "compiler/vectorize/item/item_function.h"
 
 namespace heddle::compiler {
@@ -17,7 +15,6 @@ struct Region {
 /// Cuts an item function at its barriers, and deletes it. Region 0 is the start. A value that crosses a barrier is
 /// recomputed if that is cheap, kept once if the whole group has the same, and else kept for each work-item.
 /// A work-item that returns while others wait at a barrier takes no further part, as on a GPU.
-std::vector<Region> cut_into_regions(llvm::Function& item_function, Frame& frame, Optimiser& optimiser,
-                                     Remarks& remarks);
+std::vector<Region> cut_into_regions(llvm::Function& item_function, Frame& frame, Pipeline& pipeline);
 
 }  // namespace heddle::compiler

@@ -26,6 +26,20 @@ bool is_same_kind(const AtomicRMWInst& a, const AtomicRMWInst& b) {
   return a.getOperation() == b.getOperation() && a.getType() == b.getType();
 }
 
+/// What comes after a barrier may count on the updates before it.
+bool barrier_may_follow(ArrayRef<AtomicRMWInst*> updates) {
+  SmallSetVector<Instruction*, 16> starts(updates.begin(), updates.end());
+  for (size_t next = 0; next < starts.size(); ++next)
+    for (Instruction* at = starts[next]; at; at = at->getNextNode()) {
+      if (called_primitive(*at) == Primitive::Barrier || called_primitive(*at) == Primitive::SubGroupBarrier)
+        return true;
+      if (at != starts[next] && starts.contains(at)) break;
+      if (at->isTerminator())
+        for (BasicBlock* successor : successors(at)) starts.insert(&successor->front());
+    }
+  return false;
+}
+
 /// One address and its pending operand for each slot. A bit for each says that it is in use, so that a short run has
 /// little to clear or to scan.
 class Table {
@@ -107,23 +121,26 @@ class Table {
 
 void mark_deferrable_atomics(Function& kernel) {
   SmallVector<AtomicRMWInst*> updates;
-  SmallPtrSet<const MDNode*, 8> observed;
+  SmallVector<Whereabouts> observed;
   for (Instruction& instruction : instructions(kernel)) {
-    if (!instruction.mayReadOrWriteMemory() || called_primitive(instruction) || isa<LifetimeIntrinsic>(instruction))
+    if (!instruction.mayReadOrWriteMemory() || isa<LifetimeIntrinsic>(instruction) ||
+        exchanges_in_sub_group(instruction) || called_primitive(instruction) == Primitive::Barrier)
       continue;
-    const MDNode* tag = instruction.getMetadata(LLVMContext::MD_tbaa);
-    if (!tag || tag == object_tag(kernel.getContext(), kGlobal, "")) return;
-    if (tagged_space(instruction) != kGlobal) continue;
-    // Any other atomic could be a signal that the updates are done, or a wait for someone who waits for them.
-    const bool is_silent = is_silent_update(instruction);
-    if (!is_silent && (instruction.isAtomic() || instruction.isVolatile())) return;
-    if (is_silent && (updates.empty() || is_same_kind(*updates.front(), cast<AtomicRMWInst>(instruction))))
+    const Whereabouts object = object_of(instruction);
+    if (!object) return;
+    if (object->space != kGlobal) continue;
+    if (is_silent_update(instruction) &&
+        (updates.empty() || is_same_kind(*updates.front(), cast<AtomicRMWInst>(instruction))))
       updates.push_back(cast<AtomicRMWInst>(&instruction));
-    else
-      observed.insert(tag);
+    else if (instruction.isAtomic() || instruction.isVolatile())
+      return;  // It could be a signal that the updates are done, or a wait for someone who waits for them.
+    else if (!is_contained(observed, object))
+      observed.push_back(object);
   }
-  erase_if(updates,
-           [&](AtomicRMWInst* update) { return observed.contains(update->getMetadata(LLVMContext::MD_tbaa)); });
+  const auto is_observed = [&](AtomicRMWInst* update) {
+    return any_of(observed, [&](const Whereabouts& other) { return may_overlap(object_of(*update), other); });
+  };
+  if (any_of(updates, is_observed) || barrier_may_follow(updates)) return;
   for (AtomicRMWInst* update : updates) update->setMetadata(kDeferred, MDNode::get(kernel.getContext(), {}));
 }
 

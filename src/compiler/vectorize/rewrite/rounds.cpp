@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/analysis/steps.h"
+#include "compiler/base/marks.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/vectorize/analysis/cost_table.h"
 
@@ -152,7 +153,9 @@ void make_rounds(Span span) {
   latch->getTerminator()->replaceSuccessorWith(header, wait);
   latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
   call_primitive(builder, Primitive::Barrier);
-  builder.CreateCondBr(builder.CreateICmpUGT(builder.CreateLoad(count, rounds), round), begin, span.after);
+  LoadInst* wanted = builder.CreateLoad(count, rounds);
+  wanted->setMetadata(kSameForGroup, MDNode::get(context, {}));
+  builder.CreateCondBr(builder.CreateICmpUGT(wanted, round), begin, span.after);
 
   builder.SetInsertPoint(begin);
   Value* was_waiting = builder.CreateIsNotNull(builder.CreateLoad(flag, waiting));

@@ -6,6 +6,7 @@
 
 #include "compiler/base/ensure.h"
 #include "compiler/vectorize/widen/shape_test.h"
+#include "compiler/vectorize/widen/test_claims.h"
 #include "compiler/vectorize/widen/widener.h"
 
 namespace heddle::compiler {
@@ -121,7 +122,10 @@ class ControlWidener {
       } else if (!instruction.isTerminator()) {
         widen_instruction(values_, instruction, mask);
       }
+      if (context_.kernel.tests_claims && !instruction.isTerminator()) test_claims(values_, instruction, mask);
     }
+    if (context_.kernel.tests_claims)
+      for (const AccessRun& run : runs) test_run(values_, run, mask);
   }
 
   void emit_tree(BasicBlock* block, const Mask& mask) {

@@ -37,49 +37,9 @@ bool has_vector_form(const IntrinsicInst& call, const ShapeAnalysis& shapes) {
   });
 }
 
-/// Null if the instruction has no vector form.
-Value* emit_part(WideValues& values, Instruction& instruction, unsigned part, const Mask& mask) {
-  IRBuilderBase& builder = values.builder;
-  const auto wide = [&](unsigned index) { return values.vector(instruction.getOperand(index), part); };
-  const auto narrow_if_uniform = [&](unsigned index) {
-    Value* operand = instruction.getOperand(index);
-    return values.shapes[operand].is_uniform() ? values.scalar(operand, part / values.block.columns) : wide(index);
-  };
-  if (isa<SelectInst>(instruction) && is_scalar(instruction.getOperand(0)))
-    return values.blend(narrow_if_uniform(0), wide(1), wide(2));
-  if (auto* extract = dyn_cast<ExtractValueInst>(&instruction))
-    return builder.CreateExtractValue(wide(0), extract->getIndices());
-  if (auto* insert = dyn_cast<InsertValueInst>(&instruction))
-    return builder.CreateInsertValue(wide(0), wide(1), insert->getIndices());
-  if (!all_of(instruction.operands(), is_scalar) || instruction.getType()->isVectorTy()) return nullptr;
-
-  if (auto* binary = dyn_cast<BinaryOperator>(&instruction)) {
-    if (!binary->isIntDivRem()) return builder.CreateBinOp(binary->getOpcode(), wide(0), wide(1));
-    return widen_division(values, binary->getOpcode(), wide(0), wide(1), mask.empty() ? nullptr : mask[part]);
-  }
-  if (auto* compare = dyn_cast<CmpInst>(&instruction))
-    return builder.CreateCmp(compare->getPredicate(), wide(0), wide(1));
-  if (isa<UnaryOperator>(instruction)) return builder.CreateFNeg(wide(0));
-  if (isa<FreezeInst>(instruction)) return builder.CreateFreeze(wide(0));
-  if (auto* cast = dyn_cast<CastInst>(&instruction))
-    return builder.CreateCast(cast->getOpcode(), wide(0), wide_type(cast->getType(), values.block.lanes));
-  Values operands;
-  if (auto* address = dyn_cast<GetElementPtrInst>(&instruction)) {
-    for (unsigned i = 1; i < address->getNumOperands(); ++i) operands.push_back(narrow_if_uniform(i));
-    const bool has_vector = any_of(operands, [](const Value* index) { return index->getType()->isVectorTy(); });
-    return builder.CreateGEP(address->getSourceElementType(), has_vector ? narrow_if_uniform(0) : wide(0), operands);
-  }
-  auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  if (!call || !has_vector_form(*call, values.shapes)) return nullptr;
-  for (unsigned i = 0; i < call->arg_size(); ++i)
-    operands.push_back(isVectorIntrinsicWithScalarOpAtArg(call->getIntrinsicID(), i, nullptr) ? narrow_if_uniform(i)
-                                                                                              : wide(i));
-  return builder.CreateIntrinsic(wide_type(call->getType(), values.block.lanes), call->getIntrinsicID(), operands);
-}
-
 bool emit_vectors(WideValues& values, Instruction& instruction, const Mask& mask) {
   for (unsigned part = 0; part < values.parts_of(&instruction); ++part) {
-    Value* result = emit_part(values, instruction, part, mask);
+    Value* result = widen_part(values, instruction, part, mask);
     if (!result) return false;
     // Poison stays within its lane, so the scalar's flags hold for the vector.
     auto* made = dyn_cast<Instruction>(result);
@@ -173,10 +133,13 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
     if (update.use_empty()) continue;
     Value* earlier = values.sequence(type, 0, 1);
     if (!mask.empty()) {
+      Type* bits = builder.getIntNTy(std::max(block.lanes, type->getIntegerBitWidth()));
       Value* on =
-          values.splat(builder.CreateZExt(builder.CreateBitCast(mask[part], builder.getIntNTy(block.lanes)), type));
-      Value* below = builder.CreateNot(builder.CreateShl(Constant::getAllOnesValue(on->getType()), earlier));
-      earlier = builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.CreateAnd(on, below));
+          values.splat(builder.CreateZExt(builder.CreateBitCast(mask[part], builder.getIntNTy(block.lanes)), bits));
+      Value* below =
+          builder.CreateNot(builder.CreateShl(Constant::getAllOnesValue(on->getType()), values.sequence(bits, 0, 1)));
+      earlier = builder.CreateTrunc(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.CreateAnd(on, below)),
+                                    earlier->getType());
     }
     values.add_vector(&update, builder.CreateAdd(values.splat(whole), builder.CreateMul(earlier, operand)));
   }
@@ -184,6 +147,45 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
 }
 
 }  // namespace
+
+Value* widen_part(WideValues& values, Instruction& instruction, unsigned part, const Mask& mask) {
+  IRBuilderBase& builder = values.builder;
+  const auto wide = [&](unsigned index) { return values.vector(instruction.getOperand(index), part); };
+  const auto narrow_if_uniform = [&](unsigned index) {
+    Value* operand = instruction.getOperand(index);
+    return values.shapes[operand].is_uniform() ? values.scalar(operand, part / values.block.columns) : wide(index);
+  };
+  if (isa<SelectInst>(instruction) && is_scalar(instruction.getOperand(0)))
+    return values.blend(narrow_if_uniform(0), wide(1), wide(2));
+  if (auto* extract = dyn_cast<ExtractValueInst>(&instruction))
+    return builder.CreateExtractValue(wide(0), extract->getIndices());
+  if (auto* insert = dyn_cast<InsertValueInst>(&instruction))
+    return builder.CreateInsertValue(wide(0), wide(1), insert->getIndices());
+  if (!all_of(instruction.operands(), is_scalar) || instruction.getType()->isVectorTy()) return nullptr;
+
+  if (auto* binary = dyn_cast<BinaryOperator>(&instruction)) {
+    if (!binary->isIntDivRem()) return builder.CreateBinOp(binary->getOpcode(), wide(0), wide(1));
+    return widen_division(values, binary->getOpcode(), wide(0), wide(1), mask.empty() ? nullptr : mask[part]);
+  }
+  if (auto* compare = dyn_cast<CmpInst>(&instruction))
+    return builder.CreateCmp(compare->getPredicate(), wide(0), wide(1));
+  if (isa<UnaryOperator>(instruction)) return builder.CreateFNeg(wide(0));
+  if (isa<FreezeInst>(instruction)) return builder.CreateFreeze(wide(0));
+  if (auto* cast = dyn_cast<CastInst>(&instruction))
+    return builder.CreateCast(cast->getOpcode(), wide(0), wide_type(cast->getType(), values.block.lanes));
+  Values operands;
+  if (auto* address = dyn_cast<GetElementPtrInst>(&instruction)) {
+    for (unsigned i = 1; i < address->getNumOperands(); ++i) operands.push_back(narrow_if_uniform(i));
+    const bool has_vector = any_of(operands, [](const Value* index) { return index->getType()->isVectorTy(); });
+    return builder.CreateGEP(address->getSourceElementType(), has_vector ? narrow_if_uniform(0) : wide(0), operands);
+  }
+  auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  if (!call || !has_vector_form(*call, values.shapes)) return nullptr;
+  for (unsigned i = 0; i < call->arg_size(); ++i)
+    operands.push_back(isVectorIntrinsicWithScalarOpAtArg(call->getIntrinsicID(), i, nullptr) ? narrow_if_uniform(i)
+                                                                                              : wide(i));
+  return builder.CreateIntrinsic(wide_type(call->getType(), values.block.lanes), call->getIntrinsicID(), operands);
+}
 
 void widen_instruction(WideValues& values, Instruction& instruction, const Mask& mask) {
   if (const auto primitive = called_primitive(instruction)) {

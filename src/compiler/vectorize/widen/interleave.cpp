@@ -16,7 +16,8 @@ bool is_dense(const Instruction& access, const ShapeAnalysis& shapes, const prot
   const Shape shape = shapes[getLoadStorePointerOperand(&access)];
 
   return !access.isVolatile() && shape.kind == Shape::Strided && (!shape.wraps || is_in_small_object(access, launch)) &&
-         8 * shape.stride == static_cast<int64_t>(getLoadStoreType(&access)->getPrimitiveSizeInBits());
+         shape.stride == static_cast<int64_t>(getLoadStoreType(&access)->getPrimitiveSizeInBits() / 8) &&
+         !getLoadStoreType(&access)->isIntOrIntVectorTy(1);
 }
 
 bool can_pack(const WideValues& values, const Instruction& instruction) {

@@ -7,6 +7,7 @@
 
 #include "compiler/passes/memory_objects.h"
 #include "compiler/vectorize/widen/shape_test.h"
+#include "compiler/vectorize/widen/test_claims.h"
 #include "compiler/vectorize/widen/widener.h"
 
 namespace heddle::compiler {
@@ -175,6 +176,10 @@ class AccessWidener {
       const auto skipped = static_cast<uint64_t>(part % values_.block.columns) * lanes_;
       Value* start =
           values_.advance(starts[part / values_.block.columns], static_cast<int64_t>(skipped * stride + to_start_));
+      if (values_.context.kernel.tests_claims)
+        test_addresses(values_, leader_,
+                       builder_.CreatePtrAdd(start, values_.sequence(builder_.getInt64Ty(), -to_start_, stride)), part,
+                       mask_);
       if (plan_.form == Form::Contiguous) return contiguous(start, stored, mask);
       if (plan_.form == Form::Reversed) return reversed(start, stored, mask);
       if (plan_.form == Form::Broadcast) return broadcast(start);
@@ -378,6 +383,9 @@ class AccessWidener {
       Value* index = narrow_index(address, scale, part);
       Value* base =
           values_.advance(values_.scalar(address.root, part / values_.block.columns), address.offset + to_start_);
+      if (values_.context.kernel.tests_claims)
+        test_addresses(values_, leader_, builder_.CreateGEP(unit, values_.advance(base, -to_start_), index), part,
+                       mask_);
       if (!mask && !plan_.has_gather_instruction)
         return by_lanes(
             [&](unsigned lane) { return builder_.CreateGEP(unit, base, builder_.CreateExtractElement(index, lane)); },

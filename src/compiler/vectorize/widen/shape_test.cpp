@@ -31,9 +31,9 @@ Value* ShapeTest::last_lane(Value* first, int64_t stride) {
 }
 
 ShapeTest::Ends ShapeTest::add(Value* value, bool may_wrap) {
-  if (const auto known = ends_.find(value); known != ends_.end()) return known->second;
+  if (const auto known = ends_.find({value, may_wrap}); known != ends_.end()) return known->second;
   const Shape shape = shape_of_(value);
-  if (Value* first = leaf_(value)) return ends_[value] = {first, last_lane(first, shape.stride)};
+  if (Value* first = leaf_(value)) return ends_[{value, may_wrap}] = {first, last_lane(first, shape.stride)};
 
   const auto& instruction = cast<Instruction>(*value);
   SmallVector<Ends> operands;
@@ -48,11 +48,12 @@ ShapeTest::Ends ShapeTest::add(Value* value, bool may_wrap) {
   }
   Ends ends{first_lane(builder_, instruction, firsts), nullptr};
   ends.last = last_lane(ends.first, shape.stride);
-  if (const Shape sure = result_shape(instruction, shapes, width_); !sure.is_exact() && !(may_wrap && sure.wraps)) {
+  if (const Shape sure = result_shape(instruction, shapes, width_);
+      sure.stride != shape.stride || !(sure.is_exact() || (may_wrap && sure.wraps))) {
     require(builder_.CreateICmpEQ(first_lane(builder_, instruction, lasts), ends.last));
     check(instruction, ends, operands);
   }
-  return ends_[value] = ends;
+  return ends_[{value, may_wrap}] = ends;
 }
 
 void ShapeTest::check(const Instruction& instruction, const Ends& result, ArrayRef<Ends> operands) {

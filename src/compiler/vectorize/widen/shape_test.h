@@ -35,7 +35,7 @@ class ShapeTest {
   Leaf leaf_;
   ShapeOf shape_of_;
   llvm::Value* holds_;
-  llvm::DenseMap<llvm::Value*, Ends> ends_;
+  llvm::DenseMap<std::pair<llvm::Value*, unsigned>, Ends> ends_;  // By value, and whether it was allowed to wrap.
 };
 
 /// Lane 0 of a strided result, from lane 0 of the operands. That lane may be off, so nothing may be assumed of it.

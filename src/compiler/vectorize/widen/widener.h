@@ -78,6 +78,9 @@ class WideValues {
 /// Any instruction but a phi, a terminator and a plain access whose operands differ between lanes.
 void widen_instruction(WideValues& values, llvm::Instruction& instruction, const Mask& mask);
 
+/// One part of a pure instruction, from its operands' vectors. Null if it has no vector form.
+llvm::Value* widen_part(WideValues& values, llvm::Instruction& instruction, unsigned part, const Mask& mask);
+
 /// A quotient or a remainder, for one part. `mask` may be null.
 llvm::Value* widen_division(WideValues& values, llvm::Instruction::BinaryOps opcode, llvm::Value* a, llvm::Value* b,
                             llvm::Value* mask);
