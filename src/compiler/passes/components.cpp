@@ -24,6 +24,9 @@ struct Component {
 
 /// Follows a component back through the instructions that only move it.
 Component source_of(Component component) {
+  if (auto* constant = dyn_cast<Constant>(component.vector);
+      constant && isa_and_nonnull<UndefValue>(constant->getAggregateElement(component.index)))
+    return {};
   if (auto* shuffle = dyn_cast<ShuffleVectorInst>(component.vector)) {
     const int index = shuffle->getMaskValue(component.index);
     const unsigned length = cast<FixedVectorType>(shuffle->getOperand(0)->getType())->getNumElements();
@@ -85,7 +88,12 @@ void narrow(StoreInst& store) {
       keeps_any |= kept;
       if (!kept && source.vector) assigned.emplace_back(index, source);
     }
-    if (!keeps_any) return;
+    if (!keeps_any) {
+      if (length == 4 && !source_of({whole, 3}).vector)
+        store.setOperand(
+            0, builder.CreateInsertElement(whole, Constant::getNullValue(whole->getType()->getScalarType()), 3));
+      return;
+    }
     for (const auto& [index, source] : assigned) {
       auto* insert = dyn_cast<InsertElementInst>(source.vector);
       put(builder.getInt32(index), insert && isa<Constant>(insert->getOperand(2))

@@ -1,5 +1,6 @@
 #include "compiler/targets/cpu/reference.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -100,6 +101,12 @@ Value* filled(ItemReader& reader, Type* type) {
   return type->isVectorTy() ? reader.CreateVectorSplat(cast<VectorType>(type)->getElementCount(), lane) : lane;
 }
 
+/// A vector of three is stored as one of four.
+bool has_unset_padding(Value& value) {
+  return value.getType()->isVectorTy() && cast<FixedVectorType>(value.getType())->getNumElements() == 4 &&
+         isa_and_nonnull<UndefValue>(findScalarElement(&value, 3));
+}
+
 /// Two runs with different fills then differ if a result depends on memory that was never set.
 void fill_unset_memory(Function& function) {
   const auto is_number = [](const Type* type) { return type->isIntOrIntVectorTy() || type->isFPOrFPVectorTy(); };
@@ -112,16 +119,10 @@ void fill_unset_memory(Function& function) {
                             *variable->getAllocationSize(function.getDataLayout()), Align(1));
       else if (is_number(type) && type->getScalarSizeInBits() <= 64)
         reader.CreateStore(filled(reader, type), variable);
-    } else if (auto* shuffle = dyn_cast<ShuffleVectorInst>(instruction);
-               shuffle && isa<UndefValue>(shuffle->getOperand(1)) &&
-               is_contained(shuffle->getShuffleMask(), PoisonMaskElem)) {
-      // The fourth component of a vector of three.
-      ItemReader reader(*shuffle);
-      auto* type = cast<FixedVectorType>(shuffle->getOperand(1)->getType());
-      SmallVector<int> order(shuffle->getShuffleMask());
-      replace(order, PoisonMaskElem, static_cast<int>(type->getNumElements()));
-      shuffle->setOperand(1, filled(reader, type));
-      shuffle->setShuffleMask(order);
+    } else if (auto* store = dyn_cast<StoreInst>(instruction); store && has_unset_padding(*store->getValueOperand())) {
+      ItemReader reader(*store);
+      Value* whole = store->getValueOperand();
+      store->setOperand(0, reader.CreateInsertElement(whole, filled(reader, whole->getType()->getScalarType()), 3));
     }
   }
   for (Instruction& instruction : make_early_inc_range(instructions(function)))

@@ -148,6 +148,11 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
 
 }  // namespace
 
+Value* addresses_as_integers(IRBuilderBase& builder, Value* addresses) {
+  Value* integers = builder.CreatePtrToInt(addresses, addresses->getType()->getWithNewType(builder.getInt64Ty()));
+  return builder.CreateBinaryIntrinsic(Intrinsic::expect, integers, Constant::getNullValue(integers->getType()));
+}
+
 Value* widen_part(WideValues& values, Instruction& instruction, unsigned part, const Mask& mask) {
   IRBuilderBase& builder = values.builder;
   const auto wide = [&](unsigned index) { return values.vector(instruction.getOperand(index), part); };
@@ -167,8 +172,14 @@ Value* widen_part(WideValues& values, Instruction& instruction, unsigned part, c
     if (!binary->isIntDivRem()) return builder.CreateBinOp(binary->getOpcode(), wide(0), wide(1));
     return widen_division(values, binary->getOpcode(), wide(0), wide(1), mask.empty() ? nullptr : mask[part]);
   }
+  const auto number = [&](unsigned operand) {
+    return instruction.getOperand(operand)->getType()->isPointerTy() ? addresses_as_integers(builder, wide(operand))
+                                                                     : wide(operand);
+  };
   if (auto* compare = dyn_cast<CmpInst>(&instruction))
-    return builder.CreateCmp(compare->getPredicate(), wide(0), wide(1));
+    return builder.CreateCmp(compare->getPredicate(), number(0), number(1));
+  if (isa<PtrToIntInst>(instruction))
+    return builder.CreateZExtOrTrunc(number(0), wide_type(instruction.getType(), values.block.lanes));
   if (isa<UnaryOperator>(instruction)) return builder.CreateFNeg(wide(0));
   if (isa<FreezeInst>(instruction)) return builder.CreateFreeze(wide(0));
   if (auto* cast = dyn_cast<CastInst>(&instruction))

@@ -26,8 +26,8 @@ void test_shape(WideValues& values, Instruction& instruction, const Mask& mask) 
                                                       : instruction.getType();
   const auto as_number = [&](Value* value) {
     Type* wanted = value->getType()->getWithNewType(type);
-    return value->getType()->isPtrOrPtrVectorTy() ? builder.CreatePtrToInt(value, wanted)
-                                                  : builder.CreateTrunc(value, wanted);
+    return builder.CreateTrunc(value->getType()->isPtrOrPtrVectorTy() ? addresses_as_integers(builder, value) : value,
+                               wanted);
   };
   for (unsigned part = 0; part < values.block.rows * values.block.columns; ++part) {
     Value* real = widen_part(values, instruction, part, mask);
@@ -51,11 +51,11 @@ void test_alias_set(WideValues& values, Instruction& access, unsigned set, const
   Value* claims = load_claims(builder, launch_of(values));
   const auto bound = [&](unsigned which) {
     Value* offset = builder.getInt64(sizeof(protocol::Claims) + (2 * set + which) * sizeof(uint64_t));
-    return values.splat(builder.CreateLoad(builder.getPtrTy(), builder.CreatePtrAdd(claims, offset)));
+    return values.splat(builder.CreateLoad(builder.getInt64Ty(), builder.CreatePtrAdd(claims, offset)));
   };
   Value *begin = bound(0), *end = bound(1), *pointer = access.getOperand(isa<StoreInst>(access) ? 1 : 0);
   for (unsigned part = 0; part < values.parts_of(pointer); ++part) {
-    Value* addresses = values.vector(pointer, part);
+    Value* addresses = addresses_as_integers(builder, values.vector(pointer, part));
     report(values, builder.CreateOr(builder.CreateICmpULT(addresses, begin), builder.CreateICmpUGE(addresses, end)),
            part, mask, "this alias set", access);
   }
@@ -89,7 +89,9 @@ void test_run(WideValues& values, const AccessRun& run, const Mask& mask) {
 
 void test_addresses(WideValues& values, Instruction& access, Value* used, unsigned part, const Mask& mask) {
   Value* own = values.vector(getLoadStorePointerOperand(&access), part);
-  report(values, values.builder.CreateICmpNE(used, own), part, mask, "these addresses", access);
+  IRBuilderBase& builder = values.builder;
+  report(values, builder.CreateICmpNE(addresses_as_integers(builder, used), addresses_as_integers(builder, own)), part,
+         mask, "these addresses", access);
 }
 
 }  // namespace heddle::compiler

@@ -78,6 +78,10 @@ class WideValues {
 /// Any instruction but a phi, a terminator and a plain access whose operands differ between lanes.
 void widen_instruction(WideValues& values, llvm::Instruction& instruction, const Mask& mask);
 
+/// Addresses as 64-bit integers, behind an identity that InstCombine does not see through. Given a comparison or a
+/// difference of vectors of addresses with one scalar base, LLVM 22's replaces that base by a vector: invalid IR.
+llvm::Value* addresses_as_integers(llvm::IRBuilderBase& builder, llvm::Value* addresses);
+
 /// One part of a pure instruction, from its operands' vectors. Null if it has no vector form.
 llvm::Value* widen_part(WideValues& values, llvm::Instruction& instruction, unsigned part, const Mask& mask);
 
