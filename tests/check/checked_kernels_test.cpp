@@ -84,6 +84,13 @@ constexpr Mistake kMistakes[] = {
     {"unset_field", "uninitialised", "output",
      "Padded a; a.c = 1; @ Padded b = a; if (i == 0) *(global Padded*)out = b;\n if (i == 9) out[i] = b.v; // here", "",
      "a.v = 2;"},
+    {"unset_field_by_value", "uninitialised", "output", "Padded a; a.c = 1; @\n out[i] = total(a); // here", "",
+     "a.v = 2;"},
+    {"padding_through_local", "uninitialised", "output",
+     "local Padded all[64]; Padded a; a.v = 1; @ all[t] = a; SYNC;\n out[i] = all[63 - t].c; // here", "", "a.c = t;"},
+    {"program_variable", "out-of-bounds", "variable 'counts'", "atomic_inc(counts + i % @ + more[0]);", "9", "8"},
+    {"race_on_end_of_vector", "data race", "argument 'out'",
+     "if (i == 0) vstore16((int16)(5), 0, out);\n if (i == 64) out[i] = out[@]; // here", "14", "16"},
     {"division", "division by zero", "the divisor is 0", "out[i] = n / (in[i] @);", "", "+ 1"},
     {"vector_remainder", "division by zero", "the divisor is 0", "out[i] = ((int2)(n) % (int2)(1, i @)).x;", "", "+ 1"},
 };
@@ -97,6 +104,8 @@ class CheckedKernels : public OpenClTest, public testing::WithParamInterface<Mis
     return "#define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n"
            "typedef struct { char c; int v; } Padded;\n"
            "constant int primes[4] = {2, 3, 5, 7};\n"
+           "global int counts[8], more[8];\n"
+           "int total(Padded p) { return p.c + p.v; }\n"
            "kernel void " +
            std::string(GetParam().name) +
            "_kernel(global int* out, global const int* in, global const int* part,\n"
@@ -114,7 +123,7 @@ class CheckedKernels : public OpenClTest, public testing::WithParamInterface<Mis
     const cl_buffer_region region{0, 32 * sizeof(int)};
     cl_mem part = keep(clCreateSubBuffer(table, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr), clReleaseMemObject);
     const cl_image_format format{CL_R, CL_UNSIGNED_INT32};
-    cl_kernel checked = kernel(build(source, "-w"), GetParam().name + std::string("_kernel"));
+    cl_kernel checked = kernel(build(source, "-w -cl-std=CL3.0"), GetParam().name + std::string("_kernel"));
     testing::internal::CaptureStderr();
     run(checked, {{128}, {64}}, out, in, part, table, cl_mem{}, Local{65 * sizeof(int)},
         image_2d(format, 8, 4, numbers.data()), image_2d(format, 8, 4, nullptr), 128);
@@ -140,6 +149,21 @@ INSTANTIATE_TEST_SUITE_P(Mistakes, CheckedKernels, testing::ValuesIn(kMistakes),
                          [](const auto& info) { return std::string(info.param.name); });
 
 using CheckedRun = OpenClTest;
+
+TEST_F(CheckedRun, SubGroupsMayWaitForEachOther) {
+  cl_mem out = buffer(std::vector<int>(64));
+  run(compile(R"(kernel void k(global int* out) {
+                local atomic_int ready;
+                if (get_local_id(0) == 0) atomic_init(&ready, 0);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (get_sub_group_id() == get_num_sub_groups() - 1) atomic_store(&ready, 7);
+                while (!atomic_load(&ready)) {}
+                out[get_global_id(0)] = atomic_load(&ready);
+              })",
+              "-cl-std=CL3.0"),
+      {{64}, {64}}, out);
+  EXPECT_EQ(read<int>(out), std::vector(64, 7));
+}
 
 TEST_F(CheckedRun, SkipsABadAccessAndGoesOn) {
   cl_mem data = buffer(std::vector<int>{1, 2, 3, 4}), out = buffer(std::vector<int>(4, -1));

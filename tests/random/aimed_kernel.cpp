@@ -91,6 +91,7 @@ class Generator {
                   "typedef struct { uint x; uchar tag; ushort y; ulong z; uint more[40]; } Record;\n"
                   "constant uint table[8] = {3, 1, 4, 1, 5, 9, 2, 6};\n";
     if (has(kCalls)) text += call_tree();
+
     if (has(kLanes))
       text += "__attribute__((intel_reqd_sub_group_size(" +
               to_string(sub_group_sizes[dice_.below(sub_group_sizes.size())]) + ")))\n";
@@ -117,6 +118,7 @@ class Generator {
   /// Far too large to inline, from a few lines.
   string call_tree() {
     const string leaf = dice_.pick({"*(global uint*)address += 1;", "v += get_global_id(0);", "*own += v;",
+                                    "own[-1] ^= v;", "own[v % 3] += v;", "v += own[1]; *(uchar*)(own + 2) = v;",
                                     "v += *(global uint*)address;", "if (v % 5 == 0) v += table[v % 8];"});
     string text = "uint f0(uint v, uintptr_t address, uint* own) { " + leaf;
     for (int i = 0; i < 12; ++i) text += " v = v * 3 + (v >> " + to_string(i + 1) + ");";
@@ -126,7 +128,9 @@ class Generator {
       text += "uint f" + to_string(level) + "(uint v, uintptr_t address, uint* own) { return " + inner + "(" + inner +
               "(v, address, own) + 1, address, own); }\n";
     }
-    return text + "uint deep(uint v, uintptr_t address) { uint own = v; return f10(v, address, &own) + own; }\n";
+    return text +
+           "uint deep(uint v, uintptr_t address) { uint own[4] = {v, 1, v + 2, 3}; v += own[2] * own[3]; own[2] += "
+           "own[0]; v = f10(v, address, own + 1); return v + own[0] + own[1] * 3 + own[2] * 5 + own[3] * 7; }\n";
   }
 
   string expand(const string& pattern, unsigned depth = 0) {
@@ -293,6 +297,7 @@ class Generator {
          "{ ulong2 @G = ((global const ulong2*)in)[g]; w += @g.x ^ @g.y; }",
          "@A += in[g * @K % 65536] + in[4096 - g] + in[g * 2];",
          "@A += @C ? 7 : 9;",
+         "{ global const uint *@G = in + n, *p = @g + @I % 4096, *q = @g + @V % 4096; @A += (p < q) + (p - in); }",
          "w = w * 3 + @W;",
          "@A = @V;",
          "out[@S] = @V;",
@@ -330,18 +335,25 @@ class Generator {
 
   string loops(Place place) {
     if (place.depth > 1) return indices();
-    return dice_.pick({"for (uint i = g; i < 300 * n; i += all) @A += in[i];",
-                       "for (int i = get_global_id(0) % 4096; i < 9000; i += 1024) @A += in[i] * @V;",
-                       "for (uint i = 0; i < n; i++) @A += in[g % 1000 * n + i];",
-                       "for (uint i = 0; i < n; i++) a += in[y % 64 * n + i] * in[i * width % 60000 + x];",
-                       "for (uint i = 0; i < 40; i++) @A += in[g % 1000 * 40 + i] * in[i];",
-                       "for (uint i = @V % 512; i > 3; i = in[i] % i) b += i;",
-                       "for (int i = -1; i <= 1; i++) for (int j = -1; j <= 1; j++) { int u = x + j, v = y + i; if (u "
-                       ">= 0 && u < width && v >= 0 && v < height) a += in[v * width + u]; }",
-                       "for (uint i = 0; i < n; i++) { int u = g % width + i - 3; if (u >= 0 && u < width) a += in[g / "
-                       "width * width + u] * in[i]; }",
-                       "for (uint i = 0; i < n; i++) { a = a * 33 + b; b ^= a >> 7; }",
-                       "for (uint i = 0; i < 4; i++) out[40 * all + g * 8 + (in[g + i] & 7)] += @V;"});
+    return dice_.pick(
+        {"for (uint i = g; i < 300 * n; i += all) @A += in[i];",
+         "for (int i = get_global_id(0) % 4096; i < 9000; i += 1024) @A += in[i] * @V;",
+         "for (uint i = 0; i < n; i++) @A += in[g % 1000 * n + i];",
+         "for (uint i = 0; i < n; i++) a += in[y % 64 * n + i] * in[i * width % 60000 + x];",
+         "for (uint i = 0; i < 40; i++) @A += in[g % 1000 * 40 + i] * in[i];",
+         "for (uint i = @V % 512; i > 3; i = in[i] % i) b += i;",
+         "for (int i = -1; i <= 1; i++) for (int j = -1; j <= 1; j++) { int u = x + j, v = y + i; if (u "
+         ">= 0 && u < width && v >= 0 && v < height) a += in[v * width + u]; }",
+         "for (uint i = 0; i < n; i++) { int u = g % width + i - 3; if (u >= 0 && u < width) a += in[g / "
+         "width * width + u] * in[i]; }",
+         "{ int u = g % (n * 9), r = u / (int)n, s = u % (int)n; global const uint* @G = in + r * n + s; for (uint i = "
+         "0; i < n % 11; i++, @g += @K * n) { if (s > 0) a = a * 3 + @g[-1]; if (@C) a += @g[n]; } }",
+         "{ uint @G = @I; for (uint i = 0; i < n % 11; i++) if (@g < 30000) f = f * 0.5f + ((global const @T*)in)[@g + "
+         "(ulong)i * @K] % 8; a += f; }",
+         "{ global const uint* @G = in + @I % 4096; for (uint end = @V % 6; end > 0; end--) { a += *@g++; @g += n; } b "
+         "+= *@g; }",
+         "for (uint i = 0; i < n; i++) { a = a * 33 + b; b ^= a >> 7; }",
+         "for (uint i = 0; i < 4; i++) out[40 * all + g * 8 + (in[g + i] & 7)] += @V;"});
   }
 
   string private_memory() {

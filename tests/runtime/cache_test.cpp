@@ -63,6 +63,17 @@ TEST_F(KernelCache, FolderThatOthersCanWriteIsNotUsed) {
   EXPECT_FALSE(Cache().find({}));
 }
 
+TEST_F(KernelCache, FolderThatAppearsLaterIsJudgedThen) {
+  ASSERT_TRUE(store({}, "code"));
+  const std::string elsewhere = folder + "-planted";
+  fs::rename(folder, elsewhere);
+  const Cache cache;
+  EXPECT_FALSE(cache.find({}));
+  fs::permissions(elsewhere, fs::perms::all);
+  fs::rename(elsewhere, folder);
+  EXPECT_FALSE(cache.find({}));
+}
+
 TEST_F(KernelCache, OneOfManyCompiles) {
   std::atomic<int> compiled{0};
   std::vector<std::thread> threads(8);

@@ -1,5 +1,5 @@
 # Black-box scenarios, each in a process, a folder and a cache of its own. `stress --list` names them.
-add_executable(stress harness.cpp runner.cpp input.cpp load.cpp mistakes.cpp process.cpp)
+add_executable(stress harness.cpp runner.cpp guest.cpp input.cpp load.cpp mistakes.cpp process.cpp)
 add_executable(reload reload.cpp)
 set_target_properties(stress reload PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(stress PRIVATE -O0)
@@ -25,6 +25,7 @@ endfunction()
 add_stress_test(load "" threads_ launches_ event_chain event_graphs user_events callbacks_ release_)
 add_stress_test(churn "" churn_)
 add_stress_test(process "" exit_ reload_ forks host_signal host_float host_settings cache_ changed_include)
+add_stress_test(guest "" guest/)
 add_stress_test(input "" source_ options_ damaged_binary damaged_spirv _sizes null_arguments wrong_handles)
 add_stress_test(mistakes "" mistakes/)
 # These take long, or judge by processor time.

@@ -47,16 +47,22 @@ bool indexes_small_array(Instruction& instruction, const Loop& loop, ScalarEvolu
 bool worth_unrolling(Loop& loop, uint64_t trips, ScalarEvolution& evolution) {
   if (trips == 0 || findOptionMDForLoop(&loop, "llvm.loop.unroll.disable") || !loop.isSafeToClone()) return false;
   uint64_t size = 0, limit = kPlain;
+  bool barrier_repeats = false;
+  const auto runs_once = [&](const BasicBlock& block) {
+    return none_of(loop, [&](const Loop* inner) { return inner->contains(&block); });
+  };
   for (const StringRef hint : {"llvm.loop.unroll.enable", "llvm.loop.unroll.full", "llvm.loop.unroll.count"})
     if (findOptionMDForLoop(&loop, hint)) limit = kAskedFor;
   for (BasicBlock* block : loop.blocks())
     for (Instruction& instruction : *block) {
       size += !isa<PHINode, GetElementPtrInst, BranchInst, CastInst>(instruction);
       if (called_primitive(instruction) == Primitive::Barrier)
-        limit = std::max(limit, kWithBarrier);
+        limit = std::max(limit, kWithBarrier), barrier_repeats |= !runs_once(*block);
       else if (indexes_small_array(instruction, loop, evolution))
         limit = std::max(limit, kWithPrivateArray);
     }
+  // Each copy of the inner loop could be unrolled in turn, and each barrier is a region to compile.
+  if (barrier_repeats && limit < kWithPrivateArray) return trips == 1;
   return trips == 1 || size * trips <= limit;
 }
 

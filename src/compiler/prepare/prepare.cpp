@@ -15,6 +15,7 @@
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/memory_objects.h"
+#include "compiler/passes/private_variables.h"
 #include "compiler/passes/retype.h"
 #include "compiler/passes/specialise.h"
 #include "compiler/passes/unroll.h"
@@ -68,6 +69,17 @@ void simplify(Function& function, Pipeline& pipeline) {
                              "simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                              "sroa<modify-cfg>,simplifycfg");
   });
+}
+
+void promote_more(Function& kernel, Pipeline& pipeline) {
+  const auto promote_after = [&](StringRef name, bool (*pass)(Function&)) {
+    pipeline.optimise(name, [&] {
+      for (Function& function : *kernel.getParent())
+        if (!function.isDeclaration() && pass(function)) pipeline.optimiser.run(function, "sroa<modify-cfg>,early-cse");
+    });
+  };
+  promote_after("private-volatile", drop_private_volatile);
+  promote_after("mirror-variables", mirror_passed_variables);
 }
 
 /// Leaves a module for the target in which only primitives are undefined.
@@ -152,6 +164,7 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
     optimiser.run(function, result.options.optimise ? "sroa<modify-cfg>,early-cse,simplifycfg"
                                                     : "mem2reg,instsimplify,simplifycfg");
   });
+  if (result.options.optimise && !result.launch.checked) promote_more(function, pipeline);
   pipeline.run("restate-merged-groups", [&] { restate_merged_groups(function, launch); });
   apply_launch_class(result, pipeline);
   if (!result.options.optimise) return linked;

@@ -4,6 +4,7 @@
 #include "compiler/vectorize/rewrite/normalise.h"
 #include "compiler/vectorize/rewrite/row_walks.h"
 #include "compiler/vectorize/rewrite/scattered_updates.h"
+#include "compiler/vectorize/rewrite/walking_pointers.h"
 
 namespace heddle::compiler {
 using namespace llvm;
@@ -28,6 +29,8 @@ void prepare_lanes(RegionPlan& plan, const BlockPlanner& planner, const KernelPl
   Function& function = *plan.region.function;
   const ControlTree& tree = planner.tree();
   const Block narrow = planner.narrowest();
+  if (!tree.loops().empty())
+    pipeline.optimise("walking-pointers", [&] { split_walking_pointers(tree, {tree, planner.certain(narrow)}); });
   pipeline.optimise("fuse-updates", [&] { fuse_scattered_updates(tree, planner.likely_shapes(narrow)); });
   const ShapeAnalysis shapes = planner.likely_shapes(narrow);
   const Workload work = estimate_workload(tree, shapes, kernel.unit.lanes);

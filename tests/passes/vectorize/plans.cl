@@ -33,11 +33,11 @@ kernel void grid(global float* a, int n) {
 kernel void packed(global float4* a) { a[get_global_id(0)] *= a[get_global_id(0)]; }
 
 // RUN: %opt kernel=deferred local=64 | FileCheck %s --check-prefix=DEFERRED
-// DEFERRED: alloca [4096 x ptr]
+// DEFERRED: alloca [32768 x ptr]
 kernel void deferred(global const int* keys, global int* counts) { atomic_inc(counts + keys[get_global_id(0)]); }
 
 // RUN: %opt kernel=signalled local=64 | FileCheck %s --check-prefix=SIGNALLED
-// SIGNALLED-NOT: alloca [4096 x ptr]
+// SIGNALLED-NOT: alloca [32768 x ptr]
 kernel void signalled(global int* keys, global int* counts, global int* done) {
   atomic_inc(counts + keys[get_global_id(0)]);
   keys[get_global_id(0)] = atomic_inc(done);

@@ -36,6 +36,7 @@ class ShapeAnalysis {
  public:
   ShapeAnalysis(const ControlTree& tree, const Mapping& mapping);
 
+  const ControlTree& tree() const { return tree_; }
   const Mapping& mapping() const { return mapping_; }
   Shape operator[](const llvm::Value* value) const;
   /// What an optimistic analysis relies on.

@@ -83,6 +83,11 @@ AccessPlan plan_access(const AccessRun& run, const ShapeAnalysis& shapes, Maskin
     shape = LikelyShapes(shapes).of(pointer);
     if (!shape.is_exact() || !(elements.is_dense(shape.stride) || (shape.stride == 0 && !stores))) return plan;
     plan.is_tested = true;
+    const Loop* loop = shapes.tree().loops().getLoopFor(leader.getParent());
+    plan.compares_indices =
+        loop && plan.has_narrow_index && all_of(address.terms, [&](const LinearAddress::Term& term) {
+          return shapes[term.index].is_uniform() || loop->isLoopInvariant(term.index);
+        });
   }
   plan.stride = shape.stride;
   plan.form = form_of(elements, plan.stride);

@@ -31,9 +31,11 @@ struct AccessPlan {
   int64_t stride = 0;      ///< In bytes, unless scattered.
   bool is_dense = false;   ///< The lanes are close enough to shuffle, whichever form is the faster.
   bool is_tested = false;  ///< The stride is only likely. Where its test fails, the access is scattered.
-  bool rebases = false;    ///< Lane 0 may be off and wrapped, so its offset is worked out in 32 bits.
-  bool is_small = false;   ///< See is_in_small_object().
-  bool streams = false;    ///< Whole lines are written past the caches.
+  /// The test compares the lanes' real indices, whose varying part is the same in each round of a loop.
+  bool compares_indices = false;
+  bool rebases = false;   ///< Lane 0 may be off and wrapped, so its offset is worked out in 32 bits.
+  bool is_small = false;  ///< See is_in_small_object().
+  bool streams = false;   ///< Whole lines are written past the caches.
   Partial partial = Partial::IfAllOn;
   bool has_masked_instruction = false;
   bool may_touch_off_lanes = false;     ///< They read what they like, and write that back if no other thread sees it.

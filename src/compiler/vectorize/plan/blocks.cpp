@@ -162,6 +162,12 @@ Blocks BlockPlanner::in_lanes(const Workload& work) const {
   if (is_free_to_choose() && work.narrow_bytes != 0 && work.size < cost::kSizeBudget / 4)
     wide = with_longer_vectors(wide, 4 / work.narrow_bytes);
 
+  // A short loop that waits on one chain takes as long for one vector as for several, also at the edges.
+  if (is_free_to_choose() && work.is_loop && !work.diverges && work.latency > 2 * work.cycles && work.scattered == 0 &&
+      wide.lanes == narrow.lanes && wide.columns * work.size <= cost::kSizeBudget / 2 &&
+      !likely_shapes(wide).assumptions().empty())
+    narrow.columns = wide.columns;
+
   Blocks blocks = versions(wide, narrow, work);
   wide.rows = blocks.largest().rows;
   raw_string_ostream(blocks.summary) << "width " << wide.size() << ": " << wide << ", "

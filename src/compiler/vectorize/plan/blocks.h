@@ -33,6 +33,8 @@ class BlockPlanner {
   bool is_free_to_choose() const { return launch_.width == 0 && kernel_.sub_group_size == 0; }
   /// One vector.
   Block narrowest() const;
+  /// Assumes nothing that would need a test.
+  Mapping certain(const Block& block) const;
   ShapeAnalysis likely_shapes(const Block& block) const;
 
   /// `work` is that of the narrowest block.
@@ -40,7 +42,6 @@ class BlockPlanner {
   Blocks interleaved(llvm::StringRef reason) const;
 
  private:
-  Mapping certain(const Block& block) const;
   /// Spreads `parts` vectors over columns and rows, or up to `most` if rows can share their loads.
   Block grow(Block block, unsigned parts, unsigned most) const;
   /// Bytes and shorts fill a register only with `factor` times the lanes. The back end splits the wider values.

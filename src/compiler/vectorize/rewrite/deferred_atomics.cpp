@@ -13,7 +13,7 @@ using namespace llvm;
 namespace {
 
 constexpr const char* kDeferred = "heddle.deferred";
-constexpr uint64_t kSlots = 4096;  // Holds common histograms whole, and fits the second cache.
+constexpr uint64_t kSlots = 32768;  // Holds common histograms and grids whole. Slots that are not used cost no cache.
 
 bool is_silent_update(const Instruction& instruction) {
   using enum AtomicRMWInst::BinOp;

@@ -94,6 +94,10 @@ class AccessWidener {
     likely.of(pointer_);
     Values conditions;
     for (unsigned row = 0; row < rows_; ++row) {
+      if (plan_.compares_indices) {
+        starts.push_back(compare_indices(row, conditions));
+        continue;
+      }
       const auto leaf = [&](Value* value) {
         return values_.shapes[value].is_exact() ? values_.scalar(value, row) : nullptr;
       };
@@ -105,6 +109,33 @@ class AccessWidener {
     return values_.choose(
         builder_.CreateFreeze(builder_.CreateAnd(conditions)), [&] { return emit_strided(starts); },
         [&] { return emit_scattered(); }, Odds::Likely);
+  }
+
+  /// Returns lane 0's address, and adds the conditions for the others to follow it at the plan's stride. In a small
+  /// object 32 bits decide. This also holds where a row wraps into the next, which no test of shapes can tell.
+  Value* compare_indices(unsigned row, Values& conditions) {
+    LinearAddress address(pointer_);
+    Value* start = values_.advance(values_.scalar(address.root, row), address.offset);
+    Type* word = builder_.getInt32Ty();
+    Value* shared = builder_.getInt32(0);
+    erase_if(address.terms, [&](const LinearAddress::Term& term) {
+      if (!values_.shapes[term.index].is_uniform()) return false;
+      Value* index = builder_.CreateIntCast(values_.scalar(term.index, row), word, term.is_signed);
+      shared =
+          builder_.CreateAdd(shared, builder_.CreateMul(index, builder_.getInt32(static_cast<uint32_t>(term.scale))));
+      return true;
+    });
+    Value *first = nullptr, *differences = nullptr;
+    for (unsigned column = 0; column < values_.block.columns; ++column) {
+      Value* offsets = builder_.CreateFreeze(narrow_index(address, 1, row * values_.block.columns + column));
+      if (!first) first = builder_.CreateExtractElement(offsets, uint64_t{0});
+      Value* expected = builder_.CreateAdd(values_.splat(first),
+                                           values_.sequence(word, plan_.stride * column * lanes_, plan_.stride));
+      Value* difference = builder_.CreateXor(offsets, expected);
+      differences = differences ? builder_.CreateOr(differences, difference) : difference;
+    }
+    conditions.push_back(builder_.CreateAndReduce(builder_.CreateIsNull(differences)));
+    return builder_.CreatePtrAdd(start, builder_.CreateSExt(builder_.CreateAdd(first, shared), builder_.getInt64Ty()));
   }
 
   void remark(StringRef kind) {

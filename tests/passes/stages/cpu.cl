@@ -1,0 +1,134 @@
+// For each stage of the vectoriser: a kernel that it changes, and one that it must leave alone.
+#define I get_global_id(0)
+#define T get_local_id(0)
+
+// RUN: %stages kernel=merge_arms | grep " merge-arms: changed"
+// RUN: %stages kernel=not_merge_arms | not grep " merge-arms: changed"
+kernel void merge_arms(global int* a, global int* b, int n) {
+  if (b[I]) a[I] = b[I + 1];
+  else a[I] = b[I + 2] / n;
+}
+kernel void not_merge_arms(global int* a, global int* b, int n) { a[I] = b[I]; }
+
+// Eight floats fill a register already.
+// RUN: %stages kernel=split_vectors | grep " split-vectors: changed"
+// RUN: %stages kernel=not_split_vectors | not grep " split-vectors: changed"
+kernel void split_vectors(global float* a) { ((global float2*)a)[I] *= 3; }
+kernel void not_split_vectors(global float* a) { ((global float8*)a)[I] *= 3; }
+
+// The kernel must not be able to tell.
+// RUN: %stages kernel=defer_atomics | grep " defer-atomics: changed"
+// RUN: %stages kernel=not_defer_atomics | not grep " defer-atomics: changed"
+kernel void defer_atomics(global int* a, global int* b, int n) { atomic_inc(a + b[I]); }
+kernel void not_defer_atomics(global int* a, global int* b, int n) {
+  atomic_inc(a + b[I]);
+  b[I] = a[0];
+}
+
+// What follows a barrier may count on the updates.
+// RUN: %stages kernel=atomic_table local=64 | grep " atomic-table: changed"
+// RUN: %stages kernel=not_atomic_table local=64 | not grep " atomic-table: changed"
+kernel void atomic_table(global int* a, global int* b, int n) { atomic_inc(a + b[I]); }
+kernel void not_atomic_table(global int* a, global int* b, int n) {
+  atomic_inc(a + b[I]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  b[I] = 0;
+}
+
+// RUN: %stages kernel=plain_local_atomics local=64 | grep " plain-local-atomics: changed"
+// RUN: %stages kernel=not_plain_local_atomics local=64 | not grep " plain-local-atomics: changed"
+kernel void plain_local_atomics(global int* a, local int* counts) { a[I] = atomic_inc(counts + a[I]); }
+kernel void not_plain_local_atomics(global int* a, local int* counts) { a[I] = atomic_inc(a + a[I]); }
+
+// They are weakly ordered, so a release would not cover them.
+// RUN: %stages kernel=streaming_stores streaming=1 options=-cl-std=CL3.0 | grep " streaming-stores: changed"
+// RUN: %stages kernel=not_streaming_stores streaming=1 options=-cl-std=CL3.0 | not grep " streaming-stores: changed"
+kernel void streaming_stores(global int* a, global int* b, int n) { a[I] = n; }
+kernel void not_streaming_stores(global int* a, global int* b, int n) {
+  a[I] = n;
+  atomic_store((global atomic_int*)b, 1);
+}
+
+// RUN: %stages kernel=private_memory | grep " private-memory: changed"
+// RUN: %stages kernel=not_private_memory | not grep " private-memory: changed"
+kernel void private_memory(global int* a, int n) {
+  int own[64] = {0};
+  own[n] = 1;
+  a[I] = own[a[I]];
+}
+kernel void not_private_memory(global int* a, int n) { a[I] = n; }
+
+// RUN: %stages kernel=guards_to_bounds local=64 | grep " guards-to-bounds: changed"
+// RUN: %stages kernel=not_guards_to_bounds local=64 | not grep " guards-to-bounds: changed"
+kernel void guards_to_bounds(global int* a, int n) { if (T < 8) a[I] = n; }
+kernel void not_guards_to_bounds(global int* a, int n) {
+  if (T < 8) a[I] = n;
+  else a[I + 1] += 1;
+}
+
+// RUN: %stages kernel=linear_ids local=2,32 | grep " linear-ids: changed"
+// RUN: %stages kernel=linear_ids local=32,2 | not grep " linear-ids: changed"
+kernel void linear_ids(global int* a, int n) { a[get_local_id(1) * 2 + T] = n; }
+
+// Each work-item must take the same step.
+// RUN: %stages kernel=walking_pointers | grep " walking-pointers: changed"
+// RUN: %stages kernel=not_walking_pointers | not grep " walking-pointers: changed"
+kernel void walking_pointers(global int* a, global int* b, int n) {
+  int sum = 0;
+  for (global int* p = b + a[I]; n > 0; n--, p += 64) sum += *p;
+  a[I] = sum;
+}
+kernel void not_walking_pointers(global int* a, global int* b, int n) {
+  int sum = 0;
+  for (global int* p = b + a[I]; n > 0; n--, p += *p) sum += *p;
+  a[I] = sum;
+}
+
+// RUN: %stages kernel=fuse_updates | grep " fuse-updates: changed"
+// RUN: %stages kernel=not_fuse_updates | not grep " fuse-updates: changed"
+kernel void fuse_updates(global int* a, global int* b, int n) { a[b[I]] += n; }
+kernel void not_fuse_updates(global int* a, global int* b, int n) { b[I] = a[b[I]] += n; }
+
+// RUN: %stages kernel=unroll_row_walks | grep " unroll-row-walks: changed"
+// RUN: %stages kernel=not_unroll_row_walks | not grep " unroll-row-walks: changed"
+kernel void unroll_row_walks(global int* a, global int* b, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; i++) sum = sum * 3 + b[I * n + i];
+  a[I] = sum;
+}
+kernel void not_unroll_row_walks(global int* a, global int* b, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; i++) sum = sum * 3 + b[b[I] * i];
+  a[I] = sum;
+}
+
+// Plans could differ in the order of what they print.
+// RUN: %stages kernel=rivals | grep " rivals: changed"
+// RUN: %stages kernel=not_rivals | not grep " rivals: changed"
+kernel void rivals(global int* a, int n) { a[a[I]] = n; }
+kernel void not_rivals(global int* a, int n) { printf("%d", a[a[I]]); }
+
+// RUN: %stages kernel=rounds local=64 | grep " rounds: changed"
+// RUN: %stages kernel=not_rounds local=64 | not grep " rounds: changed"
+kernel void rounds(global int* a, int n) { for (int i = I; i < n; i += get_global_size(0)) a[i] = 1; }
+kernel void not_rounds(global int* a, int n) { for (int i = 0; i < n; i++) a[I] += i * a[I]; }
+
+// RUN: %stages kernel=give_way local=64 options=-cl-std=CL3.0 | grep " give-way: changed"
+// RUN: %stages kernel=not_give_way local=64 options=-cl-std=CL3.0 | not grep " give-way: changed"
+kernel void give_way(global atomic_int* a) {
+  if (get_sub_group_id() == 0) while (!atomic_load(a)) {}
+  else atomic_store(a, 1);
+}
+kernel void not_give_way(global atomic_int* a) { atomic_store(a, get_sub_group_id()); }
+
+// Mask registers need no help.
+// RUN: %stages kernel=wide_masks width=8 | grep " wide-masks: changed"
+// RUN: %stages kernel=wide_masks width=8 target=x86-64-v4 | not grep " wide-masks: changed"
+kernel void wide_masks(global int* a, int n) { while (a[I] > n) a[I] = a[I] / 2 + n / 3; }
+
+// RUN: %stages kernel=pin_variables options=-g | grep " pin-variables: changed"
+// RUN: %stages kernel=pin_variables | not grep " pin-variables: changed"
+kernel void pin_variables(global int* a, int n) {
+  int twice = 2 * n;
+  a[I] = twice;
+}

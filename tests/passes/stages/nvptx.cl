@@ -1,0 +1,43 @@
+// For each stage of NVIDIA's target: a kernel that it changes, and one that it must leave alone.
+#define I get_global_id(0)
+#define T get_local_id(0)
+
+// RUN: %stages kernel=relax_divisions target=sm_90 local=256 | grep " relax-divisions: changed"
+// RUN: %stages kernel=relax_divisions target=sm_90 local=256 options=-cl-fp32-correctly-rounded-divide-sqrt | not grep " relax-divisions: changed"
+kernel void relax_divisions(global float* a) { a[I] /= a[0]; }
+
+// RUN: %stages kernel=unroll_loops target=sm_90 local=256 | grep " unroll-loops: changed"
+// RUN: %stages kernel=not_unroll_loops target=sm_90 local=256 | not grep " unroll-loops: changed"
+kernel void unroll_loops(global int* a, global int* b, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; i++) sum += b[i * n + I];
+  a[I] = sum;
+}
+kernel void not_unroll_loops(global int* a, global int* b, int n) { a[I] = b[I]; }
+
+// RUN: %stages kernel=register_arrays target=sm_90 local=256 | grep " register-arrays: changed"
+// RUN: %stages kernel=not_register_arrays target=sm_90 local=256 | not grep " register-arrays: changed"
+kernel void register_arrays(global int* a, int n) {
+  int own[4] = {n, n + 1, n * 3, a[I]};
+  own[a[0] & 3] += 1;
+  a[I] = own[a[I] & 3];
+}
+kernel void not_register_arrays(global int* a, int n) {
+  int own[400] = {n};
+  own[a[0]] += 1;
+  a[I] = own[a[I]];
+}
+
+// RUN: %stages kernel=interleave target=sm_90 local=256 width=2 | grep " interleave: changed"
+// RUN: %stages kernel=interleave target=sm_90 local=256 width=1 | not grep " interleave: changed"
+kernel void interleave(global int* a, global int* b, int n) { a[I] = b[I] + n; }
+
+// RUN: %stages kernel=skip_subnormal_scaling target=sm_90 local=256 | grep " skip-subnormal-scaling: changed"
+// RUN: %stages kernel=not_skip_subnormal_scaling target=sm_90 local=256 | not grep " skip-subnormal-scaling: changed"
+kernel void skip_subnormal_scaling(global float* a) { a[I] = rsqrt(a[I] * a[I] + 1); }
+kernel void not_skip_subnormal_scaling(global float* a) { a[I] = rsqrt(a[I]); }
+
+// RUN: %stages kernel=convert_by_sums target=sm_90 local=256 | grep " convert-by-sums: changed"
+// RUN: %stages kernel=not_convert_by_sums target=sm_90 local=256 | not grep " convert-by-sums: changed"
+kernel void convert_by_sums(global float* a, global uchar* b, global int* c) { a[I] = b[I]; }
+kernel void not_convert_by_sums(global float* a, global uchar* b, global int* c) { a[I] = c[I]; }
