@@ -43,7 +43,7 @@ constexpr DataType CONSTANT kDataTypes[] = {
     plain(Encoding::Unsigned, 2),
     plain(Encoding::Half, 1),
     plain(Encoding::Float, 2),
-    {pack_bytes(0, 24, 24, 24), pack_bytes(24, 1, 1, 1), Encoding::Unorm, 2, true},   // CL_UNORM_INT24
+    {pack_bytes(8, 0, 0, 0), pack_bytes(24, 1, 1, 1), Encoding::Unorm, 2, true},      // CL_UNORM_INT24, as GL has it
     {pack_bytes(22, 12, 2, 0), pack_bytes(10, 10, 10, 2), Encoding::Unorm, 2, true},  // CL_UNORM_INT_101010_2
 };
 
@@ -80,7 +80,7 @@ constexpr ChannelOrder CONSTANT kChannelOrders[] = {
     {},                                                                                  // CL_RGx
     {},                                                                                  // CL_RGBx
     red(),                                                                               // CL_DEPTH
-    {},                                                                                  // CL_DEPTH_STENCIL
+    {red().to_color, red().to_channel, 1, false},                                        // CL_DEPTH_STENCIL
     {},                                                                                  // CL_sRGB
     {},                                                                                  // CL_sRGBx
     {pack_bytes(0, 1, 2, 3), pack_bytes(0, 1, 2, 3), 2, true},                           // CL_sRGBA
