@@ -9,7 +9,9 @@
 #define CL_USE_DEPRECATED_OPENCL_2_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #include <CL/cl.h>
+#include <CL/cl_egl.h>
 #include <CL/cl_ext.h>
+#include <CL/cl_gl.h>
 
 #ifndef CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS
 #define CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS 0x12B9

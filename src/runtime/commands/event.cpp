@@ -54,6 +54,14 @@ bool Event::add_dependent(Dependent dependent) {
   return true;
 }
 
+std::vector<Ref<Event>> Event::waiting_commands() {
+  std::vector<Ref<Event>> commands;
+  const std::lock_guard lock(lock_);
+  if (!has_ended())
+    for (const Dependent& dependent : dependents_) commands.emplace_back(dependent.command);
+  return commands;
+}
+
 void Event::call_back(cl_int status) {
   std::vector<Listener> due;
   {

@@ -16,12 +16,15 @@ class Event : public Object {
 
   Context& context() const { return *context_; }
   cl_command_type command_type() const { return type_; }
-  bool is_user_event() const { return type_ == CL_COMMAND_USER; }
+  /// Or one that follows an OpenGL fence: no queue runs either.
+  bool is_user_event() const { return type_ == CL_COMMAND_USER || type_ == CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR; }
   cl_int status() const { return status_.load(std::memory_order_acquire); }
   bool has_ended() const { return status() <= CL_COMPLETE; }
 
   /// Calls back once the status is `trigger` or beyond: at once, if it already is.
   void add_callback(cl_int trigger, Callback callback, void* data);
+  /// Those that wait for this event itself.
+  std::vector<Ref<Event>> waiting_commands();
   /// Returns the final status.
   virtual cl_int wait() { return sleep_until_ended(); }
 
@@ -65,9 +68,10 @@ class Event : public Object {
   std::vector<Listener> callbacks_;
 };
 
-class UserEvent final : public Event {
+class UserEvent : public Event {
  public:
-  explicit UserEvent(Context& context) : Event(context, CL_COMMAND_USER, CL_SUBMITTED), owner_(&context) {}
+  explicit UserEvent(Context& context, cl_command_type type = CL_COMMAND_USER)
+      : Event(context, type, CL_SUBMITTED), owner_(&context) {}
 
   /// False if an earlier call did.
   bool try_resolve(cl_int status);
