@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/gl_context.h"
 #include "api/platform.h"
 
 using namespace heddle;
@@ -13,13 +14,25 @@ std::vector<cl_context_properties> checked_properties(Call& call, const cl_conte
     const cl_context_properties value = properties[i + 1];
     if (properties[i] == CL_CONTEXT_PLATFORM) {
       call.unwrap<Platform>(reinterpret_cast<cl_platform_id>(value));
-    } else {
+    } else if (!is_gl_property(properties[i])) {
       require(properties[i] == CL_CONTEXT_INTEROP_USER_SYNC, CL_INVALID_PROPERTY, "property {:#x} is not supported",
               properties[i]);
       require(value == CL_TRUE || value == CL_FALSE, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is {}", value);
     }
   }
   return properties;
+}
+
+cl_context create(std::vector<Ref<Device>> devices, std::vector<cl_context_properties> properties,
+                  Context::Notify notify, void* user_data) {
+  const Ref<Context> context = make<Context>(std::move(devices), std::move(properties), notify, user_data);
+  try {
+    context->share_group = join_share_group(context->properties());
+  } catch (const Error& error) {
+    context->notify(error.describe());  // No object is left to carry the reason.
+    throw;
+  }
+  return hand_over(context);
 }
 
 void query(const Context& context, cl_context_info name, InfoWriter out) {
@@ -46,7 +59,7 @@ cl_context CL_API_CALL clCreateContext(const cl_context_properties* properties, 
       Device* device = &call.unwrap<Device>(handle);
       if (std::ranges::find(devices, device, &Ref<Device>::get) == devices.end()) devices.emplace_back(device);
     }
-    return hand_over(make<Context>(std::move(devices), std::move(kept), notify, user_data));
+    return create(std::move(devices), std::move(kept), notify, user_data);
   });
 }
 
@@ -56,8 +69,7 @@ cl_context CL_API_CALL clCreateContextFromType(const cl_context_properties* prop
     std::vector<cl_context_properties> kept = checked_properties(call, properties);
     require(notify || !user_data, CL_INVALID_VALUE, "user_data is given without pfn_notify");
     const std::vector<Device*> found = devices_of_type(type);
-    return hand_over(
-        make<Context>(std::vector<Ref<Device>>(found.begin(), found.end()), std::move(kept), notify, user_data));
+    return create({found.begin(), found.end()}, std::move(kept), notify, user_data);
   });
 }
 

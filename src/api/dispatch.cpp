@@ -149,23 +149,23 @@ void add_core(cl_icd_dispatch& table) {
 
 void add_extensions(cl_icd_dispatch& table) {
   table.clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo;
-  leave_out(table.clCreateFromGLBuffer);
-  leave_out(table.clCreateFromGLTexture2D);
-  leave_out(table.clCreateFromGLTexture3D);
-  leave_out(table.clCreateFromGLRenderbuffer);
-  leave_out(table.clGetGLObjectInfo);
-  leave_out(table.clGetGLTextureInfo);
-  leave_out(table.clEnqueueAcquireGLObjects);
-  leave_out(table.clEnqueueReleaseGLObjects);
-  leave_out(table.clGetGLContextInfoKHR);
+  table.clCreateFromGLBuffer = clCreateFromGLBuffer;
+  table.clCreateFromGLTexture2D = clCreateFromGLTexture2D;
+  table.clCreateFromGLTexture3D = clCreateFromGLTexture3D;
+  table.clCreateFromGLRenderbuffer = clCreateFromGLRenderbuffer;
+  table.clGetGLObjectInfo = clGetGLObjectInfo;
+  table.clGetGLTextureInfo = clGetGLTextureInfo;
+  table.clEnqueueAcquireGLObjects = clEnqueueAcquireGLObjects;
+  table.clEnqueueReleaseGLObjects = clEnqueueReleaseGLObjects;
+  table.clGetGLContextInfoKHR = clGetGLContextInfoKHR;
+  table.clCreateEventFromGLsyncKHR = clCreateEventFromGLsyncKHR;
+  table.clCreateFromGLTexture = clCreateFromGLTexture;
+  table.clCreateFromEGLImageKHR = clCreateFromEGLImageKHR;
+  table.clEnqueueAcquireEGLObjectsKHR = clEnqueueAcquireEGLObjectsKHR;
+  table.clEnqueueReleaseEGLObjectsKHR = clEnqueueReleaseEGLObjectsKHR;
   leave_out(table.clCreateSubDevicesEXT);
   leave_out(table.clRetainDeviceEXT);
   leave_out(table.clReleaseDeviceEXT);
-  leave_out(table.clCreateEventFromGLsyncKHR);
-  leave_out(table.clCreateFromGLTexture);
-  leave_out(table.clCreateFromEGLImageKHR);
-  leave_out(table.clEnqueueAcquireEGLObjectsKHR);
-  leave_out(table.clEnqueueReleaseEGLObjectsKHR);
   leave_out(table.clCreateEventFromEGLSyncKHR);
 }
 
@@ -178,8 +178,24 @@ void* find_function(std::string_view name) {
       extension_function("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo),
       extension_function("clGetKernelSuggestedLocalWorkSizeKHR", clGetKernelSuggestedLocalWorkSizeKHR),
       extension_function("clGetKernelSuggestedLocalWorkSize", clGetKernelSuggestedLocalWorkSizeKHR)};
+  const ExtensionFunction sharing[] = {
+      extension_function("clCreateFromGLBuffer", clCreateFromGLBuffer),
+      extension_function("clCreateFromGLTexture2D", clCreateFromGLTexture2D),
+      extension_function("clCreateFromGLTexture3D", clCreateFromGLTexture3D),
+      extension_function("clCreateFromGLRenderbuffer", clCreateFromGLRenderbuffer),
+      extension_function("clGetGLObjectInfo", clGetGLObjectInfo),
+      extension_function("clGetGLTextureInfo", clGetGLTextureInfo),
+      extension_function("clEnqueueAcquireGLObjects", clEnqueueAcquireGLObjects),
+      extension_function("clEnqueueReleaseGLObjects", clEnqueueReleaseGLObjects),
+      extension_function("clGetGLContextInfoKHR", clGetGLContextInfoKHR),
+      extension_function("clCreateEventFromGLsyncKHR", clCreateEventFromGLsyncKHR),
+      extension_function("clCreateFromGLTexture", clCreateFromGLTexture),
+      extension_function("clCreateFromEGLImageKHR", clCreateFromEGLImageKHR),
+      extension_function("clEnqueueAcquireEGLObjectsKHR", clEnqueueAcquireEGLObjectsKHR),
+      extension_function("clEnqueueReleaseEGLObjectsKHR", clEnqueueReleaseEGLObjectsKHR)};
   for (const auto& functions :
-       {std::span<const ExtensionFunction>(promoted), command_buffer_functions(), unified_memory_functions()})
+       {std::span<const ExtensionFunction>(promoted), std::span<const ExtensionFunction>(sharing),
+        command_buffer_functions(), unified_memory_functions()})
     for (const ExtensionFunction& function : functions)
       if (function.name == name) return function.address;
   return nullptr;

@@ -5,12 +5,16 @@
 
 namespace heddle::api {
 
+/// API spec, "Linking Event Objects to OpenGL Fence Sync Objects": only an acquire may wait for one.
+enum class GlFences : uint8_t { Refused, Allowed };
+
 /// The parameters that every clEnqueue call has.
 struct EnqueueParameters {
   cl_command_queue queue;
   cl_uint num_events;
   const cl_event* wait_list;
   cl_event* event;
+  GlFences gl_fences = GlFences::Refused;
 };
 
 /// Checks those parameters, and later puts the call's command in the queue.
@@ -18,7 +22,7 @@ class Enqueue {
  public:
   Enqueue(Call& call, const EnqueueParameters& parameters);
 
-  void submit(cl_command_type type, Ref<const Operation> operation, bool blocking = false);
+  Ref<Command> submit(cl_command_type type, Ref<const Operation> operation, bool blocking = false);
 
   Call& call;
   Queue& queue;

@@ -1,5 +1,6 @@
 #include "api/call.h"
 #include "runtime/commands/queue.h"
+#include "runtime/gl/share_group.h"
 
 using namespace heddle;
 using namespace heddle::api;
@@ -27,7 +28,7 @@ void query(const Event& event, cl_event_info name, InfoWriter out) {
 }
 
 void query_profile(const Event& event, cl_profiling_info name, InfoWriter out) {
-  require(!event.is_user_event(), CL_PROFILING_INFO_NOT_AVAILABLE, "a user event has no times");
+  require(!event.is_user_event(), CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not a command's, and has no times");
   const auto& command = static_cast<const Command&>(event);
   require(command.queue().is_profiling() && command.wants_times(), CL_PROFILING_INFO_NOT_AVAILABLE,
           "the queue was made without CL_QUEUE_PROFILING_ENABLE");
@@ -44,15 +45,17 @@ void query_profile(const Event& event, cl_profiling_info name, InfoWriter out) {
 
 }  // namespace
 
-cl_event CL_API_CALL clCreateUserEvent(cl_context context, cl_int* errcode_ret) {
-  return api_create(__func__, errcode_ret,
-                    [&](Call& call) { return hand_over(make<UserEvent>(call.unwrap<Context>(context))); });
+cl_event CL_API_CALL clCreateUserEvent(cl_context handle, cl_int* errcode_ret) {
+  return api_create(__func__, errcode_ret, [&](Call& call) {
+    auto& context = call.unwrap<Context>(handle);
+    return hand_over(context.share_group ? context.share_group->create_user_event(context) : make<UserEvent>(context));
+  });
 }
 
 cl_int CL_API_CALL clSetUserEventStatus(cl_event handle, cl_int status) {
   return api_call(__func__, [&](Call& call) {
     auto& event = call.unwrap<Event>(handle);
-    require(event.is_user_event(), CL_INVALID_EVENT, "the event is not a user event");
+    require(event.command_type() == CL_COMMAND_USER, CL_INVALID_EVENT, "the event is not a user event");
     require(status <= CL_COMPLETE, CL_INVALID_VALUE, "execution_status is {}, not CL_COMPLETE or negative", status);
     require(static_cast<UserEvent&>(event).try_resolve(status), CL_INVALID_OPERATION,
             "an earlier call already set this event's status");

@@ -16,15 +16,7 @@ Extent checked_extent(const cl_image_desc& description) {
   const bool volume = type == CL_MEM_OBJECT_IMAGE3D;
   Extent extent{description.image_width, has_rows(type) ? description.image_height : 1, 1};
   if (has_slices(type)) extent[2] = volume ? description.image_depth : description.image_array_size;
-  Extent most{kMaxImage2d, kMaxImage2d, kMaxImageArray};
-  if (volume) most.fill(kMaxImage3d);
-  if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER) most[0] = kMaxImageBuffer;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    require(extent[axis] > 0, CL_INVALID_IMAGE_SIZE, "an image of {} x {} x {} is empty", extent[0], extent[1],
-            extent[2]);
-    require(extent[axis] <= most[axis], CL_INVALID_IMAGE_SIZE, "{} x {} x {} is past the limit of {} x {} x {}",
-            extent[0], extent[1], extent[2], most[0], most[1], most[2]);
-  }
+  check_image_extent(type, extent, CL_INVALID_IMAGE_SIZE);
   return extent;
 }
 
@@ -159,6 +151,17 @@ void query(const Image& image, cl_image_info name, InfoWriter out) {
 
 }  // namespace
 
+void api::check_image_extent(cl_mem_object_type type, const Extent& extent, cl_int code) {
+  Extent most{kMaxImage2d, kMaxImage2d, kMaxImageArray};
+  if (type == CL_MEM_OBJECT_IMAGE3D) most.fill(kMaxImage3d);
+  if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER) most[0] = kMaxImageBuffer;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    require(extent[axis] > 0, code, "an image of {} x {} x {} is empty", extent[0], extent[1], extent[2]);
+    require(extent[axis] <= most[axis], code, "{} x {} x {} is past the limit of {} x {} x {}", extent[0], extent[1],
+            extent[2], most[0], most[1], most[2]);
+  }
+}
+
 cl_mem CL_API_CALL clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                                  const cl_image_desc* description, void* host_ptr, cl_int* errcode_ret) {
   return api_create(__func__, errcode_ret, [&](Call& call) {
@@ -196,12 +199,15 @@ cl_mem CL_API_CALL clCreateImage3D(cl_context context, cl_mem_flags flags, const
 cl_int CL_API_CALL clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
                                               cl_uint num_entries, cl_image_format* formats, cl_uint* num_formats) {
   return api_call(__func__, [&](Call& call) {
-    call.unwrap<Context>(context);
+    const bool shares_with_gl = call.unwrap<Context>(context).share_group != nullptr;
     constexpr cl_mem_flags kIrrelevant = CL_MEM_KERNEL_READ_AND_WRITE | CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
     check_memory_flags(flags & ~kIrrelevant, nullptr);
     require(is_image_type(type), CL_INVALID_VALUE, "image_type {:#x} is not valid", type);
     require(!formats || num_entries > 0, CL_INVALID_VALUE, "num_entries is 0");
-    const std::vector<cl_image_format> all = supported_formats(type);
+    std::vector<cl_image_format> all = supported_formats(type);
+    // Only OpenGL can make these.
+    if (shares_with_gl && is_supported({CL_DEPTH, CL_FLOAT}, type))
+      all.insert(all.end(), {{CL_DEPTH_STENCIL, CL_UNORM_INT24}, {CL_DEPTH_STENCIL, CL_FLOAT}});
     if (formats) std::copy_n(all.begin(), std::min<size_t>(num_entries, all.size()), formats);
     if (num_formats) *num_formats = all.size();
   });

@@ -15,9 +15,16 @@ struct Box {
   Extent bytes;
 };
 
+/// API spec, "Restrictions on Depth/Stencil Images".
+void check_has_no_stencil(const Image& image) {
+  require(image.layout.format.image_channel_order != CL_DEPTH_STENCIL, CL_INVALID_OPERATION,
+          "only kernels can use a depth and stencil image");
+}
+
 Box box_in(Image& image, const size_t* origin, const size_t* region) {
   require(origin && region, CL_INVALID_VALUE, "origin or region is NULL");
   const ImageLayout& layout = image.layout;
+  check_has_no_stencil(image);
   const bool layers_are_rows = image.type() == CL_MEM_OBJECT_IMAGE1D_ARRAY;
   const Extent extent = layers_are_rows ? Extent{layout.extent[0], layout.extent[2], 1} : layout.extent;
   for (size_t axis = 0; axis < 3; ++axis)
@@ -60,6 +67,7 @@ Ref<const Operation> api::copy_image(Call& call, cl_mem source, cl_mem target, c
                                      const size_t* target_origin, const size_t* region) {
   Image& source_image = unwrap_image(call, source);
   Image& target_image = unwrap_image(call, target);
+  for (const Image* image : {&source_image, &target_image}) check_has_no_stencil(*image);
   require(source_image.layout.packed_format() == target_image.layout.packed_format(), CL_IMAGE_FORMAT_MISMATCH,
           "the two images have different formats");
   const Box from = box_in(source_image, source_origin, region);

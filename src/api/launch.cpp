@@ -138,7 +138,7 @@ cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBAC
       std::memcpy(&block[offset], static_cast<const void*>(&address), sizeof address);
     }
     enqueue.submit(CL_COMMAND_NATIVE_KERNEL, make<HostOperation>([function, block, used]() mutable {
-                     for (const Ref<Memory>& buffer : used) buffer->acquire(nullptr, Access::Write);
+                     for (const Ref<Memory>& buffer : used) buffer->acquire_on_host(Access::Write);
                      function(block.empty() ? nullptr : block.data());
                    }));
   });

@@ -72,9 +72,11 @@ void check_mappings_apart(const Memory& buffer, const Memory::Mapping& added) {
   }
 }
 
-/// NULL where every device uses the host's memory, and so nothing can need to move.
-Ref<const Operation> movement(const Context& context, std::function<void()> move) {
-  return context.uses_only_host_memory() ? nullptr : make<HostOperation>(std::move(move));
+/// NULL where every device uses the host's memory and no other API has any, and so nothing can need to move.
+Ref<const Operation> movement(const Context& context, const Memory* memory, std::function<void()> move) {
+  return context.uses_only_host_memory() && !(memory && memory->storage().foreign())
+             ? nullptr
+             : make<HostOperation>(std::move(move));
 }
 
 }  // namespace
@@ -151,11 +153,12 @@ void* api::map_range(Enqueue& enqueue, cl_command_type type, Memory& memory, uin
   const Access write = discards ? Access::Overwrite : Access::Write;
   const Access access = writes ? write : Access::Read;
   const Ref<Memory> held(&memory);
-  enqueue.submit(
-      type,
-      movement(memory.context(), [held, offset, size,
-                                  access] { held->storage().acquire(nullptr, held->offset() + offset, size, access); }),
-      blocking);
+  enqueue.submit(type,
+                 movement(memory.context(), &memory,
+                          [held, offset, size, access] {
+                            held->storage().acquire_on_host(held->offset() + offset, size, access);
+                          }),
+                 blocking);
   memory.add_mapping({memory.host() + offset, offset, size, writes});
   return memory.host() + offset;
 }
@@ -244,9 +247,10 @@ cl_int CL_API_CALL clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem handle
     require(mapping, CL_INVALID_VALUE, "mapped_ptr is not a mapping of this memory object");
     // A device may have read the buffer while it was mapped, before the host's last write.
     const auto written = [memory, range = *mapping] {
-      memory->storage().acquire(nullptr, memory->offset() + range.offset, range.size, Access::Write);
+      memory->storage().acquire_on_host(memory->offset() + range.offset, range.size, Access::Write);
     };
-    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, mapping->writes ? movement(memory->context(), written) : nullptr);
+    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT,
+                   mapping->writes ? movement(memory->context(), memory.get(), written) : nullptr);
   });
 }
 
@@ -261,7 +265,8 @@ cl_int CL_API_CALL clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint co
       objects.emplace_back(&enqueue.call.unwrap_in_context<Memory>(handle));
     Device* device = flags & CL_MIGRATE_MEM_OBJECT_HOST ? nullptr : &enqueue.queue.device();
     const Access access = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? Access::Overwrite : Access::Read;
-    enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, movement(enqueue.queue.context(), [objects, device, access] {
+    enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS,
+                   movement(enqueue.queue.context(), nullptr, [objects, device, access] {
                      for (const Ref<Memory>& memory : objects) memory->acquire(device, access);
                    }));
   });

@@ -16,6 +16,8 @@ std::vector<cl_mem_properties> checked_memory_properties(const cl_mem_properties
 Memory& unwrap_buffer(Call& call, cl_mem handle);
 Image& unwrap_image(Call& call, cl_mem handle);
 
+/// Against the devices' limits.
+void check_image_extent(cl_mem_object_type type, const Extent& extent, cl_int code);
 void check_host_access(const Memory& memory, bool reads, bool writes);
 
 /// Enqueues the mapping of `size` bytes, and returns their address.

@@ -63,13 +63,17 @@ Enqueue::Enqueue(Call& call, const EnqueueParameters& parameters)
   require((parameters.num_events == 0) == !parameters.wait_list, CL_INVALID_EVENT_WAIT_LIST,
           "num_events_in_wait_list is {}, but event_wait_list is {}NULL", parameters.num_events,
           parameters.wait_list ? "not " : "");
-  for (cl_event handle : std::span(parameters.wait_list, parameters.num_events))
-    wait_list_.push_back(&call.unwrap_in_context<Event>(handle, CL_INVALID_EVENT_WAIT_LIST));
+  for (cl_event handle : std::span(parameters.wait_list, parameters.num_events)) {
+    auto& event = call.unwrap_in_context<Event>(handle, CL_INVALID_EVENT_WAIT_LIST);
+    require(event.command_type() != CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR || parameters.gl_fences == GlFences::Allowed,
+            CL_INVALID_EVENT, "of all commands, only clEnqueueAcquireGLObjects can wait for an OpenGL fence");
+    wait_list_.push_back(&event);
+  }
 }
 
-void Enqueue::submit(cl_command_type type, Ref<const Operation> operation, bool blocking) {
+Ref<Command> Enqueue::submit(cl_command_type type, Ref<const Operation> operation, bool blocking) {
   if (Event* prerequisite = operation ? operation->prerequisite() : nullptr) wait_list_.push_back(prerequisite);
-  const Ref<Command> command =
+  Ref<Command> command =
       queue.enqueue(type, std::move(operation), {wait_list_.data(), wait_list_.size()}, blocking, event_ != nullptr);
   if (blocking) {
     const cl_int failure = queue.take_failure();
@@ -77,6 +81,7 @@ void Enqueue::submit(cl_command_type type, Ref<const Operation> operation, bool 
     require(failure == CL_SUCCESS, failure, "an earlier command in the queue failed");
   }
   if (event_) *event_ = hand_over(command);
+  return command;
 }
 
 cl_command_queue CL_API_CALL clCreateCommandQueue(cl_context context_handle, cl_device_id device_handle,

@@ -46,6 +46,10 @@ inline constexpr std::string_view kCommonExtensions[] = {
     "cl_khr_integer_dot_product",
     "cl_khr_srgb_image_writes",
     "cl_ext_float_atomics",
+    "cl_khr_gl_sharing",
+    "cl_khr_gl_event",
+    "cl_khr_gl_depth_images",
+    "cl_khr_egl_image",
 };
 
 /// The same for the optional features of OpenCL C 3.0.

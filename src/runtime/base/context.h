@@ -8,6 +8,11 @@
 
 namespace heddle {
 
+namespace gl {
+class HiddenContext;
+class ShareGroup;
+}  // namespace gl
+
 /// A block from clSVMAlloc, or of Intel's unified shared memory.
 struct SharedAllocation {
   char* base = nullptr;
@@ -55,6 +60,10 @@ class Context final : public Object {
   void set_default_queue(const Device& device, Object& queue);
 
   DestructorCallbacks destructor_callbacks;
+  /// Set at creation, if the context was made from an OpenGL context.
+  std::shared_ptr<gl::ShareGroup> share_group;
+  /// For EGL images, by display. clCreateFromEGLImageKHR guards it.
+  std::map<void*, std::shared_ptr<gl::HiddenContext>> egl_contexts;
 
  private:
   const std::vector<Ref<Device>> devices_;

@@ -7,6 +7,7 @@
 #include "protocol/features.h"
 #include "protocol/launch_class.h"
 #include "protocol/module.h"
+#include "runtime/base/gl_import.h"
 #include "runtime/base/object.h"
 
 namespace heddle {
@@ -128,6 +129,10 @@ class Device : public Object {
   /// Shared virtual memory: the host and the device reach it by one address. NULL if there is no room.
   virtual void* allocate_shared(uint64_t /*size*/, uint64_t /*alignment*/) { return nullptr; }
   virtual void free_shared(void* /*memory*/) noexcept {}
+
+  /// For a device with memory of its own, with a GL context current. NULL if the bytes must go through the host.
+  virtual std::unique_ptr<GlImport> import_gl(const GlObjectName& /*object*/) { return nullptr; }
+  virtual bool draws_current_gl_context() const { return false; }
 
   virtual bool can_partition() const { return false; }
   Ref<Device> create_sub_device(cl_uint compute_units, std::vector<cl_device_partition_property> partition);

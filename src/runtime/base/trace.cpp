@@ -124,6 +124,10 @@ const char* command_name(cl_command_type type) {
   case CL_COMMAND_SVM_MIGRATE_MEM:
   case CL_COMMAND_MIGRATEMEM_INTEL: return "migrate";
   case CL_COMMAND_SVM_FREE: return "free";
+  case CL_COMMAND_ACQUIRE_GL_OBJECTS:
+  case CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR: return "acquire from OpenGL";
+  case CL_COMMAND_RELEASE_GL_OBJECTS:
+  case CL_COMMAND_RELEASE_EGL_OBJECTS_KHR: return "release to OpenGL";
   case CL_COMMAND_BARRIER: return "barrier";
   case CL_COMMAND_COMMAND_BUFFER_KHR: return "command buffer";
   default: return "marker";

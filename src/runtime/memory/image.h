@@ -20,6 +20,9 @@ class Image final : public Memory {
  public:
   Image(Context& context, cl_mem_object_type type, cl_mem_flags flags, const ImageLayout& layout, void* host)
       : Memory(context, type, flags, layout.bytes(), host), layout(layout) {}
+  Image(Context& context, cl_mem_object_type type, cl_mem_flags flags, const ImageLayout& layout,
+        const Ref<Storage>& storage)
+      : Memory(context, type, flags, storage), layout(layout) {}
   Image(Memory& parent, cl_mem_object_type type, cl_mem_flags flags, const ImageLayout& layout)
       : Memory(parent, type, flags, 0, layout.bytes()), layout(layout) {}
 

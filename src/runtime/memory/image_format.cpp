@@ -119,6 +119,8 @@ uint32_t encode(const PackedType& type, const void* colour) {
 }  // namespace
 
 uint32_t texel_size(cl_image_format format) {
+  if (format.image_channel_order == CL_DEPTH_STENCIL)
+    return format.image_channel_data_type == CL_FLOAT ? 8 : format.image_channel_data_type == CL_UNORM_INT24 ? 4 : 0;
   if (const PackedType* packed = find_row(kPackedTypes, format.image_channel_data_type)) {
     const cl_channel_order order = format.image_channel_order == CL_RGBx ? CL_RGB : format.image_channel_order;
     return order == packed->order ? packed->bytes : 0;

@@ -16,6 +16,9 @@ Memory::Memory(Context& context, cl_mem_object_type type, cl_mem_flags flags, ui
           size, flags & CL_MEM_USE_HOST_PTR ? host : nullptr,
           context.uses_only_host_memory() || (flags & CL_MEM_USE_HOST_PTR && context.find_shared(host)))) {}
 
+Memory::Memory(Context& context, cl_mem_object_type type, cl_mem_flags flags, const Ref<Storage>& storage)
+    : Object(kKind), context_(&context), type_(type), flags_(flags), size_(storage->size()), storage_(storage) {}
+
 Memory::Memory(Memory& parent, cl_mem_object_type type, cl_mem_flags flags, uint64_t offset, uint64_t size)
     : Object(kKind),
       context_(parent.context_),

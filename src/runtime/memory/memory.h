@@ -19,6 +19,8 @@ class Memory : public Object {
 
   /// With storage of its own, which is `host` if the flags say to use it.
   Memory(Context& context, cl_mem_object_type type, cl_mem_flags flags, uint64_t size, void* host);
+  /// The whole of `storage`.
+  Memory(Context& context, cl_mem_object_type type, cl_mem_flags flags, const Ref<Storage>& storage);
   /// A view of part of `parent`.
   Memory(Memory& parent, cl_mem_object_type type, cl_mem_flags flags, uint64_t offset, uint64_t size);
   ~Memory() override;
@@ -38,6 +40,8 @@ class Memory : public Object {
 
   /// See Storage::acquire().
   uint64_t acquire(Device* device, Access access) const { return storage_->acquire(device, offset_, size_, access); }
+  /// For one who then uses host().
+  void acquire_on_host(Access access) const { storage_->acquire_on_host(offset_, size_, access); }
 
   void add_mapping(const Mapping& mapping);
   std::optional<Mapping> remove_mapping(void* pointer);

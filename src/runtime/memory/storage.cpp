@@ -1,6 +1,7 @@
 #include "runtime/memory/storage.h"
 
 #include <bit>
+#include <cstring>
 
 namespace heddle {
 
@@ -12,15 +13,30 @@ Storage::Storage(uint64_t size, void* host, bool only_host)
   if (!only_host) newest_ = {{0, host ? 1 : 0}, {size, 0}};
 }
 
+Storage::Storage(uint64_t size, std::unique_ptr<ForeignObject> foreign)
+    : size_(size),
+      only_host_(false),
+      owned_(size),
+      host_(owned_.data()),
+      foreign_(std::move(foreign)),
+      open_(false),
+      newest_{{0, 0}, {size, 0}} {}
+
 Storage::~Storage() {
   for (const Replica& replica : replicas_) replica.device->free(replica.address);
 }
 
-size_t Storage::copy_on(Device* device) const {
-  if (!device || device->properties().uses_host_memory) return 0;
+size_t Storage::copy_on(Device* device, Place place) const {
+  if (device && device->properties().uses_host_memory) device = nullptr;
+  if (loan_.address && loan_.device == device && place == Place::Any) return kLoan;
+  if (!device) return 0;
   size_t index = 0;
   while (index < replicas_.size() && replicas_[index].device.get() != device) ++index;
   return index + 1;
+}
+
+Storage::Loan Storage::locate(size_t copy) const {
+  return copy == kLoan ? loan_ : Loan{replicas_[copy - 1].device.get(), replicas_[copy - 1].address};
 }
 
 std::map<uint64_t, Storage::Copies>::iterator Storage::split(uint64_t offset) {
@@ -30,20 +46,21 @@ std::map<uint64_t, Storage::Copies>::iterator Storage::split(uint64_t offset) {
 bool Storage::is_current(Device* device, uint64_t offset, uint64_t size) {
   if (only_host_) return true;
   const std::lock_guard lock(mutex_);
-  const Copies wanted = Copies{1} << copy_on(device);
+  const Copies wanted = Copies{1} << copy_on(device, Place::Any);
   for (auto run = std::prev(newest_.upper_bound(offset)); run->first < offset + size; ++run)
     if (run->second && !(run->second & wanted)) return false;
   return true;
 }
 
-uint64_t Storage::migrate(Device* device, uint64_t offset, uint64_t size, Access access) {
+uint64_t Storage::migrate(Device* device, Place place, uint64_t offset, uint64_t size, Access access) {
   const std::lock_guard lock(mutex_);
-  const size_t copy = copy_on(device);
-  if (copy > replicas_.size()) {
+  if (!is_open()) throw foreign_->refuse_use("a command");
+  const size_t copy = copy_on(device, place);
+  if (copy != kLoan && copy > replicas_.size()) {
     replicas_.reserve(copy);
     replicas_.push_back({device, device->allocate(size_)});
   }
-  const uint64_t base = copy ? replicas_[copy - 1].address : reinterpret_cast<uint64_t>(host_);
+  const auto [target, base] = copy ? locate(copy) : Loan{nullptr, reinterpret_cast<uint64_t>(host_)};
   const Copies wanted = Copies{1} << copy;
   const auto first = split(offset);
   const auto end = split(offset + size);
@@ -52,11 +69,17 @@ uint64_t Storage::migrate(Device* device, uint64_t offset, uint64_t size, Access
     const uint64_t length = std::next(run)->first - start;
     if (copies && !(copies & wanted) && access != Access::Overwrite) {
       if (!(copies & 1)) {
-        const Replica& source = replicas_[std::countr_zero(copies) - 1];
-        source.device->download(host_ + start, source.address + start, length);
+        const Loan source = locate(std::countr_zero(copies));
+        if (source.device)
+          source.device->download(host_ + start, source.address + start, length);
+        else
+          std::memcpy(host_ + start, reinterpret_cast<char*>(source.address) + start, length);
         copies |= 1;
       }
-      if (copy) device->upload(base + start, host_ + start, length);
+      if (target)
+        target->upload(base + start, host_ + start, length);
+      else if (copy)
+        std::memcpy(reinterpret_cast<char*>(base) + start, host_ + start, length);
       copies |= wanted;
     }
     if (access != Access::Read) copies = wanted;
@@ -64,6 +87,32 @@ uint64_t Storage::migrate(Device* device, uint64_t offset, uint64_t size, Access
   for (auto run = first; run->first < size_ && run->first <= offset + size;)
     run = run != newest_.begin() && std::prev(run)->second == run->second ? newest_.erase(run) : std::next(run);
   return base + offset;
+}
+
+void Storage::open(Loan loan) {
+  const std::lock_guard lock(mutex_);
+  newest_ = {{0, loan.address ? Copies{1} << kLoan : 0}, {size_, 0}};
+  loan_ = loan;
+  open_ = true;
+}
+
+void Storage::close() {
+  const std::lock_guard lock(mutex_);
+  loan_ = {};
+  open_ = false;
+}
+
+std::vector<ByteRange> Storage::changes() {
+  const std::lock_guard lock(mutex_);
+  std::vector<ByteRange> ranges;
+  for (auto run = newest_.begin(); run->first < size_; ++run)
+    if (!(run->second & kUnchanged)) ranges.push_back({run->first, std::next(run)->first - run->first});
+  return ranges;
+}
+
+void Storage::forget_changes() {
+  const std::lock_guard lock(mutex_);
+  for (auto run = newest_.begin(); run->first < size_; ++run) run->second |= kUnchanged;
 }
 
 }  // namespace heddle

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "runtime/base/device.h"
+#include "runtime/base/error.h"
 #include "runtime/host/host_memory.h"
 
 namespace heddle {
@@ -12,12 +13,27 @@ enum class Access : uint8_t {
   Overwrite,  ///< All of them will, so the old ones need not move.
 };
 
+struct ByteRange {
+  uint64_t offset;
+  uint64_t size;
+};
+
+/// An object of another API, which a storage stands for.
+class ForeignObject {
+ public:
+  virtual ~ForeignObject() = default;
+  /// The error for a use while the other API has it. `user` is such as "a command".
+  virtual Error refuse_use(std::string_view user) const = 0;
+};
+
 /// The bytes behind a buffer and behind the sub-buffers and images made from it. Each device with memory of its own
 /// gets a copy on first use, and for each range of bytes the storage knows which copies are the newest.
 class Storage final : public Counted {
  public:
   /// `host` is the application's memory, or NULL. Throws Error.
   Storage(uint64_t size, void* host, bool only_host);
+  /// Commands can use it only between open() and close().
+  Storage(uint64_t size, std::unique_ptr<ForeignObject> foreign);
   ~Storage() override;
 
   /// Whatever it now holds.
@@ -29,10 +45,31 @@ class Storage final : public Counted {
   /// Brings the range up to date on `device`, or on the host if that is NULL or uses host memory, and returns the
   /// address of `offset` there. Throws Error.
   uint64_t acquire(Device* device, uint64_t offset, uint64_t size, Access access) {
-    return only_host_ ? reinterpret_cast<uint64_t>(host_) + offset : migrate(device, offset, size, access);
+    return only_host_ ? reinterpret_cast<uint64_t>(host_) + offset : migrate(device, Place::Any, offset, size, access);
+  }
+  /// The same, but never in a loan: the range is then up to date at host().
+  char* acquire_on_host(uint64_t offset, uint64_t size, Access access) {
+    if (!only_host_) migrate(nullptr, Place::Own, offset, size, access);
+    return host_ + offset;
   }
   /// Whether acquire() would move nothing.
   bool is_current(Device* device, uint64_t offset, uint64_t size);
+
+  /// Memory of the foreign object's own, which holds its bytes. It serves as the copy of `device`, or of the host if
+  /// that is NULL.
+  struct Loan {
+    Device* device = nullptr;
+    uint64_t address = 0;  ///< 0 for no loan.
+  };
+
+  ForeignObject* foreign() const { return foreign_.get(); }
+  bool is_open() const { return open_.load(std::memory_order_relaxed); }
+  /// Without a loan, the bytes start undefined.
+  void open(Loan loan);
+  void close();
+  /// What may have been written since the last forget_changes().
+  std::vector<ByteRange> changes();
+  void forget_changes();
 
   /// How many mappings of these bytes are open, through any memory object.
   std::atomic<uint32_t> mappings{0};
@@ -42,19 +79,28 @@ class Storage final : public Counted {
     Ref<Device> device;
     uint64_t address;
   };
-  using Copies = uint64_t;  ///< Bit 0 is the host, and bit n + 1 is replicas_[n].
+  using Copies = uint64_t;  ///< Bit 0 is the host, bit n + 1 is replicas_[n], and bit kLoan is loan_.
 
-  uint64_t migrate(Device* device, uint64_t offset, uint64_t size, Access access);
-  size_t copy_on(Device* device) const;
+  static constexpr size_t kLoan = 62;
+  static constexpr Copies kUnchanged = Copies{1} << 63;  ///< Not a copy, but any write clears it too.
+  enum class Place : uint8_t { Any, Own };
+
+  uint64_t migrate(Device* device, Place place, uint64_t offset, uint64_t size, Access access);
+  size_t copy_on(Device* device, Place place) const;
+  /// Of any copy but the host's own.
+  Loan locate(size_t copy) const;
   std::map<uint64_t, Copies>::iterator split(uint64_t offset);
 
   const uint64_t size_;
   const bool only_host_;
   HostMemory owned_;
   char* host_;
+  const std::unique_ptr<ForeignObject> foreign_;
+  std::atomic<bool> open_{true};
 
   std::mutex mutex_;  ///< Guards what follows.
   std::vector<Replica> replicas_;
+  Loan loan_;
   std::map<uint64_t, Copies> newest_;  ///< Each holds from its key to the next. No bit: the bytes were never written.
 };
 

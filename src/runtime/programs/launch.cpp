@@ -79,6 +79,9 @@ void KernelLaunch::bind(Device& device, char* block) const {
   for (const Binding& binding : bindings) {
     if (!binding.memory) continue;
     const protocol::ArgumentInfo& argument = kernel.arguments[binding.index];
+    if (const Storage& storage = binding.memory->storage(); !storage.is_open())
+      throw storage.foreign()->refuse_use(
+          format("argument {} ('{}') of kernel '{}'", binding.index, argument.name, kernel.name));
     // Programs do write to buffers that they made CL_MEM_READ_ONLY, and other platforms keep the result.
     const uint64_t address = binding.memory->acquire(&device, argument.may_write ? Access::Write : Access::Read);
     if (argument.kind == protocol::ArgumentKind::Image) {

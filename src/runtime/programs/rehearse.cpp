@@ -27,7 +27,7 @@ Ref<Memory> copy_of(Context& context, Device& device, uint64_t begin, uint64_t e
 Rehearser::Rehearser(const KernelLaunch& launch, Device& device) : launch_(launch), device_(device) {
   std::vector<Span> all;
   for (const KernelLaunch::Binding& binding : launch.bindings) {
-    if (binding.memory) binding.memory->acquire(nullptr, Access::Read);
+    if (binding.memory) binding.memory->acquire_on_host(Access::Read);
     all.push_back({binding.begin, binding.end, launch.kernel.arguments[binding.index].may_write});
   }
   std::ranges::sort(all, {}, &Span::begin);
