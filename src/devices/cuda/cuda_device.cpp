@@ -5,6 +5,7 @@
 
 #include "devices/cuda/card_memory.h"
 #include "devices/cuda/features.h"
+#include "devices/cuda/gl_interop.h"
 #include "devices/cuda/gpu_kernel.h"
 #include "devices/cuda/gpu_stream.h"
 #include "devices/cuda/launch_policy.h"
@@ -122,6 +123,11 @@ class CudaDevice final : public Device {
     return nullptr;
   }
   void free_shared(void* memory) noexcept override { open().memory.free_shared(memory); }
+
+  std::unique_ptr<GlImport> import_gl(const GlObjectName& object) override {
+    return cuda::import_gl(device_, open().session, object);
+  }
+  bool draws_current_gl_context() const override { return cuda::draws_current_gl_context(device_); }
 
  private:
   struct Open {
