@@ -64,8 +64,9 @@ std::string describe(const cl::Error& error) {
   return text;
 }
 
-Compute::Compute(const cl::Device& device, const char* source, const std::string& options)
-    : context(device, nullptr, print_reason), queue(context, device), program(context, source) {
+Compute::Compute(const cl::Device& device, const char* source, const std::string& options,
+                 const cl_context_properties* properties)
+    : context(device, properties, print_reason), queue(context, device), program(context, source) {
   program.build(options.c_str());
 }
 

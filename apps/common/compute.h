@@ -22,7 +22,8 @@ std::string describe(const cl::Error& error);
 
 /// What every OpenCL program sets up first: a context, a queue and a built program for one device.
 struct Compute {
-  Compute(const cl::Device& device, const char* source, const std::string& options = "");
+  Compute(const cl::Device& device, const char* source, const std::string& options = "",
+          const cl_context_properties* properties = nullptr);
 
   /// The kernel `name` with its arguments set.
   template <class... Arguments>

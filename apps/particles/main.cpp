@@ -7,6 +7,7 @@
 #include "common/fail.h"
 #include "common/npy.h"
 #include "common/progress.h"
+#include "particles/gl_view.h"
 #include "particles/screen.h"
 #include "particles/simulation.h"
 #include "particles/swarm.h"
@@ -25,6 +26,7 @@ Shows them in a window (Esc closes it) unless another output is given. Under mpi
   --output FILE                  with --steps: every frame (.gif), the last frame (.png), or the state (.npy: a
                                  float32 row of x, y, vx, vy for each particle)
   --framebuffer DEVICE           draw on a Linux framebuffer of 16 or 32 bits, such as /dev/fb0
+  --gl                           draw with OpenGL, from a vertex buffer that the device shares; for one rank
   --device D                     cpu, gpu, or a part of a name that `heddle devices` lists
   --compare                      time one step as a plain C loop and on every installed device
 
@@ -39,7 +41,7 @@ struct Settings {
   int width = 1024, height = 768;
   std::vector<Attractor> attractors;
   double push_x = 0, push_y = 0;
-  bool has_forces = false, comparing = false;
+  bool has_forces = false, comparing = false, with_gl = false;
   std::optional<size_t> steps;
 
   void attract(const std::string& text) {
@@ -86,6 +88,7 @@ Settings parse_settings(std::span<char*> arguments) {
                           {"steps", true, [&](auto& text) { s.steps = parse_integer(text, 0, 1 << 30); }},
                           {"output", true, [&](auto& text) { s.output = text; }},
                           {"framebuffer", true, [&](auto& text) { s.framebuffer = text; }},
+                          {"gl", false, [&](auto&) { s.with_gl = true; }},
                           {"device", true, [&](auto& text) { s.device = text; }},
                           {"compare", false, [&](auto&) { s.comparing = true; }}});
   if (paths.size() != 1) fail("give one IMAGE; see --help");
@@ -97,6 +100,7 @@ Settings parse_settings(std::span<char*> arguments) {
   const std::string type = extension_of(s.output);
   if (type != ".gif" && type != ".png" && type != ".npy")
     fail("cannot write ", s.output, ": the name must end in .gif, .png or .npy");
+  if (s.with_gl && type == ".npy") fail("--gl draws frames, and a .npy file has none");
   return s;
 }
 
@@ -168,15 +172,24 @@ void draw_frame(const Simulation& simulation, const Swarm& swarm, const Ranks& r
 
 std::unique_ptr<Screen> open_screen(const Settings& s) {
   if (!s.framebuffer.empty()) return open_framebuffer(s.framebuffer, s.width, s.height);
-  if (s.output.empty()) return open_window(s.width, s.height);
+  if (s.output.empty()) return s.with_gl ? nullptr : open_window(s.width, s.height);
   return (extension_of(s.output) == ".gif" ? open_gif : open_png)(s.output, s.width, s.height);
 }
 
-void show_frames(const Settings& settings, const Simulation& simulation, const Swarm& swarm, const Ranks& ranks) {
+/// With a `view`, OpenGL draws the frames, and it has the window too.
+void show_frames(const Settings& settings, const Simulation& simulation, const Swarm& swarm, const Ranks& ranks,
+                 GlView* view) {
   const std::unique_ptr<Screen> screen = ranks.is_root() ? open_screen(settings) : nullptr;
   std::vector<uint32_t> frame(static_cast<size_t>(settings.width) * settings.height);
   const auto show = [&] {
-    draw_frame(simulation, swarm, ranks, frame);
+    if (view) {
+      simulation.finish();  // A platform without cl_khr_gl_event needs this.
+      view->draw();
+      if (!screen) return view->present();
+      view->read(frame);
+    } else {
+      draw_frame(simulation, swarm, ranks, frame);
+    }
     return ranks.broadcast(screen && screen->show(frame));
   };
   const size_t steps = settings.steps.value_or(SIZE_MAX);
@@ -198,16 +211,23 @@ void show_frames(const Settings& settings, const Simulation& simulation, const S
 void particles(std::span<char*> arguments) {
   const Settings settings = parse_settings(arguments);
   const Ranks ranks;
+  if (settings.with_gl && ranks.count() > 1) fail("--gl works with one rank only");
   Swarm swarm = make_swarm(read_image(settings.image), settings.width, settings.height, ranks);
   if (swarm.total == 0) fail("there are no particles: every pixel of ", settings.image, " is black or transparent");
   const cl::Device device = choose_device(settings.device);
   if (settings.comparing && ranks.is_root()) compare_devices(settings.world(), swarm.particles, device);
-  if (settings.comparing && settings.output.empty() && settings.framebuffer.empty()) return;
-  const Simulation simulation(device, settings.world(), swarm.particles);
+  const bool in_window = settings.output.empty() && settings.framebuffer.empty();
+  if (settings.comparing && in_window) return;
+  std::unique_ptr<GlView> view;
+  if (settings.with_gl)
+    view = GlView::open(in_window ? GlView::Output::Window : GlView::Output::Pixels, settings.width, settings.height,
+                        swarm);
+  const Simulation simulation(device, settings.world(), swarm.particles,
+                              view ? std::optional(view->vertices()) : std::nullopt);
   if (extension_of(settings.output) == ".npy")
     save_state(settings, simulation, swarm, ranks);
   else
-    show_frames(settings, simulation, swarm, ranks);
+    show_frames(settings, simulation, swarm, ranks, view.get());
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <span>
 
 #include "common/compute.h"
@@ -6,10 +7,18 @@
 
 namespace apps {
 
+/// An OpenGL vertex buffer of particles, and its context as cl_khr_gl_sharing names it.
+struct SharedVertices {
+  cl_GLuint buffer;
+  cl_context_properties context, display_kind, display;
+};
+
 /// Particles on one device.
 class Simulation {
  public:
-  Simulation(const cl::Device& device, const World& world, const std::vector<Particle>& particles);
+  /// `vertices`, if given, holds `particles` already, and is where they move.
+  Simulation(const cl::Device& device, const World& world, const std::vector<Particle>& particles,
+             const std::optional<SharedVertices>& vertices = {});
 
   /// Queues one step.
   void advance() const;
@@ -24,6 +33,7 @@ class Simulation {
   size_t count_;
   Compute compute_;
   cl::Buffer particles_, offsets_, attractors_;
+  std::vector<cl::Memory> shared_;  ///< With OpenGL.
   cl::Kernel kernel_;
 };
 

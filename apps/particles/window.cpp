@@ -3,6 +3,8 @@
 
 #ifdef WITH_SDL
 #include <SDL.h>
+
+#include "particles/sdl.h"
 #endif
 
 namespace apps {
@@ -21,10 +23,7 @@ Object* checked(Object* object) {
 class Window : public Screen {
  public:
   Window(int width, int height) : pitch_(width * 4) {
-    if (SDL_Init(SDL_INIT_VIDEO) != 0) fail("there is no display (", SDL_GetError(), ")", kOtherOutputs);
-    // With no display SDL falls back on a driver that nobody can see.
-    if (std::string_view(SDL_GetCurrentVideoDriver()) == "offscreen" && !SDL_getenv("SDL_VIDEODRIVER"))
-      fail("there is no display", kOtherOutputs);
+    open_display();
     window_ = checked(SDL_CreateWindow("Heddle particles", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, width,
                                        height, SDL_WINDOW_RESIZABLE));
     renderer_ = checked(SDL_CreateRenderer(window_, -1, SDL_RENDERER_PRESENTVSYNC));
@@ -45,12 +44,7 @@ class Window : public Screen {
     SDL_RenderCopy(renderer_, texture_, nullptr, nullptr);
     SDL_RenderPresent(renderer_);
     clock_.wait();  // Vsync does not hold back a hidden window.
-    for (SDL_Event event; SDL_PollEvent(&event);) {
-      if (event.type == SDL_QUIT) return false;
-      if (event.type == SDL_KEYDOWN && (event.key.keysym.sym == SDLK_ESCAPE || event.key.keysym.sym == SDLK_q))
-        return false;
-    }
-    return true;
+    return window_stays_open();
   }
 
  private:
@@ -62,6 +56,22 @@ class Window : public Screen {
 };
 
 }  // namespace
+
+void open_display() {
+  if (SDL_Init(SDL_INIT_VIDEO) != 0) fail("there is no display (", SDL_GetError(), ")", kOtherOutputs);
+  // With no display SDL falls back on a driver that nobody can see.
+  if (std::string_view(SDL_GetCurrentVideoDriver()) == "offscreen" && !SDL_getenv("SDL_VIDEODRIVER"))
+    fail("there is no display", kOtherOutputs);
+}
+
+bool window_stays_open() {
+  for (SDL_Event event; SDL_PollEvent(&event);) {
+    if (event.type == SDL_QUIT) return false;
+    if (event.type == SDL_KEYDOWN && (event.key.keysym.sym == SDLK_ESCAPE || event.key.keysym.sym == SDLK_q))
+      return false;
+  }
+  return true;
+}
 
 std::unique_ptr<Screen> open_window(int width, int height) { return std::make_unique<Window>(width, height); }
 

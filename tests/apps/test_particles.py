@@ -83,14 +83,29 @@ def test_a_file_stands_in_for_a_framebuffer(heddle, picture, dtype, bits):
     assert np.array_equal(np.fromfile("fb", dtype).reshape(48, 64), expected)
 
 
-def test_the_window_shows_the_particles(heddle, picture):
+@pytest.mark.parametrize("output", ["out.png", "out.gif"])
+def test_opengl_draws_the_same_frames(heddle, picture, output):
+    arguments = ("particles", "in.png", *SCREEN, *FORCES, "--steps", 12, "--output")
+    heddle(*arguments, output)
+    heddle(*arguments, f"gl-{output}", "--gl", HEDDLE_TRACE="trace.json")
+    assert Path("trace.json").read_text().count("release to OpenGL") >= 12
+    plain, drawn = (
+        [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(Image.open(name))]
+        for name in (output, f"gl-{output}")
+    )
+    assert plain[-1].any() and not np.array_equal(plain[-1], picture)
+    assert np.array_equal(drawn, plain)
+
+
+@pytest.mark.parametrize("mode", [(), ("--gl",)])
+def test_the_window_shows_the_particles(heddle, picture, mode):
     readable, writable = os.pipe()
     command = ["Xvfb", "-displayfd", str(writable), "-nolisten", "tcp", "-fbdir", ".", "-screen", "0", "64x48x24"]
     with subprocess.Popen(command, pass_fds=[writable], stderr=subprocess.DEVNULL) as server:
         try:
             os.close(writable)
             environment = heddle.environment | {"DISPLAY": ":" + os.read(readable, 16).decode().strip()}
-            command = [heddle.build / "bin/heddle", "particles", "in.png", *SCREEN, "--push", "0,0"]
+            command = [heddle.build / "bin/heddle", "particles", "in.png", *SCREEN, "--push", "0,0", *mode]
             with subprocess.Popen(command, env=environment) as program:
                 for _ in range(1200):
                     with pytest.raises(subprocess.TimeoutExpired):
@@ -129,3 +144,5 @@ def test_bad_input_names_its_cause_and_keeps_the_output(heddle, picture):
     heddle.refuses("not a whole number", "particles", "in.png", "--screen", "0x5")
     heddle.refuses("to stand in for a framebuffer", "particles", "in.png", "--framebuffer", "out.gif")
     heddle.refuses("there is no display", "particles", "in.png")
+    heddle.refuses("there is no display", "particles", "in.png", "--gl")
+    heddle.refuses("--gl draws frames", "particles", "in.png", "--gl", "--steps", 1, "--output", "out.npy")
