@@ -12,6 +12,7 @@ build_packages=(
 test_packages=(
   libgtest-dev libgmock-dev llvm-22-tools
   python3-pytest python3-numpy python3-pil libfftw3-double3 openmpi-bin xvfb
+  xauth libgl-dev libegl-dev libopengl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0
 )
 
 # Installs those of the packages that are missing. Progress goes to standard error.

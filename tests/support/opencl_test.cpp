@@ -76,10 +76,16 @@ void OpenClTest::SetUp() {
   cl_int status = clGetDeviceIDs(platform, gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, 1, &device, nullptr);
   if (gpu && status == CL_DEVICE_NOT_FOUND) GTEST_SKIP() << "there is no GPU";
   check(status);
-  context = keep(clCreateContext(nullptr, 1, &device, note_reason, &last_reason_, &status), clReleaseContext);
-  check(status);
+  check(open_context(nullptr));
+}
+
+cl_int OpenClTest::open_context(const cl_context_properties* properties) {
+  cl_int status = CL_SUCCESS;
+  cl_context opened = clCreateContext(properties, 1, &device, note_reason, &last_reason_, &status);
+  if (!opened) return status;
+  context = keep(opened, clReleaseContext);
   queue = keep(clCreateCommandQueueWithProperties(context, device, nullptr, &status), clReleaseCommandQueue);
-  check(status);
+  return status;
 }
 
 void OpenClTest::TearDown() {

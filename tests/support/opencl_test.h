@@ -35,6 +35,9 @@ class OpenClTest : public testing::Test {
   void SetUp() override;
   void TearDown() override;
 
+  /// Replaces the context and the queue. Returns the status, and on failure replaces nothing.
+  cl_int open_context(const cl_context_properties* properties);
+
   cl_program program_from(const std::string& source);
   /// Throws, with the log, if the build fails. If HEDDLE_TEST_SPIRV names tests/spirv/translate, it goes by way of
   /// that.
