@@ -341,13 +341,17 @@ class Generator {
          "for (uint i = 0; i < n; i++) @A += in[g % 1000 * n + i];",
          "for (uint i = 0; i < n; i++) a += in[y % 64 * n + i] * in[i * width % 60000 + x];",
          "for (uint i = 0; i < 40; i++) @A += in[g % 1000 * 40 + i] * in[i];",
-         "for (uint i = @V % 512; i > 3; i = in[i] % i) b += i;",
+         "for (uint j = @V % 512; j > 3; j = in[j] % j) b += j;",
          "for (int i = -1; i <= 1; i++) for (int j = -1; j <= 1; j++) { int u = x + j, v = y + i; if (u "
          ">= 0 && u < width && v >= 0 && v < height) a += in[v * width + u]; }",
          "for (uint i = 0; i < n; i++) { int u = g % width + i - 3; if (u >= 0 && u < width) a += in[g / "
          "width * width + u] * in[i]; }",
          "{ int u = g % (n * 9), r = u / (int)n, s = u % (int)n; global const uint* @G = in + r * n + s; for (uint i = "
          "0; i < n % 11; i++, @g += @K * n) { if (s > 0) a = a * 3 + @g[-1]; if (@C) a += @g[n]; } }",
+         "{ uint r = g / 24u % 64, s = g % 24u; global const uint* @G = in + (r * n + s) * @K % 8192; for (uint i = 0; "
+         "i < n % 4; i++, @g += n) for (uint j = 0; j < n % 3; j++, @g += 3) if (s + j > 1) a = a * 3 + *@g; }",
+         "{ global const uint* @G = in + g / 24u % 64 * n + g % 24u * 2; for (uint i = 0; i < n % 6; i++, @g += n) if "
+         "(@C) a = a * 3 + @g[0] + @g[@K]; }",
          "{ uint @G = @I; for (uint i = 0; i < n % 11; i++) if (@g < 30000) f = f * 0.5f + ((global const @T*)in)[@g + "
          "(ulong)i * @K] % 8; a += f; }",
          "{ global const uint* @G = in + @I % 4096; for (uint end = @V % 6; end > 0; end--) { a += *@g++; @g += n; } b "

@@ -41,8 +41,8 @@ kernel void plain_local_atomics(global int* a, local int* counts) { a[I] = atomi
 kernel void not_plain_local_atomics(global int* a, local int* counts) { a[I] = atomic_inc(a + a[I]); }
 
 // They are weakly ordered, so a release would not cover them.
-// RUN: %stages kernel=streaming_stores streaming=1 options=-cl-std=CL3.0 | grep " streaming-stores: changed"
-// RUN: %stages kernel=not_streaming_stores streaming=1 options=-cl-std=CL3.0 | not grep " streaming-stores: changed"
+// RUN: %stages kernel=streaming_stores streaming=1 | grep " streaming-stores: changed"
+// RUN: %stages kernel=not_streaming_stores streaming=1 | not grep " streaming-stores: changed"
 kernel void streaming_stores(global int* a, global int* b, int n) { a[I] = n; }
 kernel void not_streaming_stores(global int* a, global int* b, int n) {
   a[I] = n;
@@ -113,8 +113,8 @@ kernel void not_rivals(global int* a, int n) { printf("%d", a[a[I]]); }
 kernel void rounds(global int* a, int n) { for (int i = I; i < n; i += get_global_size(0)) a[i] = 1; }
 kernel void not_rounds(global int* a, int n) { for (int i = 0; i < n; i++) a[I] += i * a[I]; }
 
-// RUN: %stages kernel=give_way local=64 options=-cl-std=CL3.0 | grep " give-way: changed"
-// RUN: %stages kernel=not_give_way local=64 options=-cl-std=CL3.0 | not grep " give-way: changed"
+// RUN: %stages kernel=give_way local=64 | grep " give-way: changed"
+// RUN: %stages kernel=not_give_way local=64 | not grep " give-way: changed"
 kernel void give_way(global atomic_int* a) {
   if (get_sub_group_id() == 0) while (!atomic_load(a)) {}
   else atomic_store(a, 1);
@@ -126,7 +126,7 @@ kernel void not_give_way(global atomic_int* a) { atomic_store(a, get_sub_group_i
 // RUN: %stages kernel=wide_masks width=8 target=x86-64-v4 | not grep " wide-masks: changed"
 kernel void wide_masks(global int* a, int n) { while (a[I] > n) a[I] = a[I] / 2 + n / 3; }
 
-// RUN: %stages kernel=pin_variables options=-g | grep " pin-variables: changed"
+// RUN: %stages kernel=pin_variables "options=-g -cl-std=CL3.0" | grep " pin-variables: changed"
 // RUN: %stages kernel=pin_variables | not grep " pin-variables: changed"
 kernel void pin_variables(global int* a, int n) {
   int twice = 2 * n;

@@ -58,9 +58,8 @@ Shape LikelyShapes::of(const Value* value) {
   if (isa<LoadInst>(value) || !can_compute_anywhere(instruction) || ++visited_ > kMostSteps) return Shape::varying();
   SmallVector<Shape> operands;
   for (const Value* operand : instruction.operands()) operands.push_back(of(operand));
-  const unsigned width = shapes_.mapping().block.width();
-  Shape shape = result_shape(instruction, operands, width);
-  if (!shape.is_exact()) shape = likely_shape(instruction, operands, width).value_or(Shape::varying());
+  Shape shape = result_shape(instruction, operands, width_);
+  if (!shape.is_exact()) shape = likely_shape(instruction, operands, width_).value_or(Shape::varying());
   return likely_[value] = shape;
 }
 

@@ -12,11 +12,14 @@ namespace heddle::compiler {
 /// Finds the shapes that one address, and the values that it is made from, have in most blocks. See likely_shape().
 class LikelyShapes {
  public:
-  explicit LikelyShapes(const ShapeAnalysis& shapes) : shapes_(shapes) {}
+  explicit LikelyShapes(const ShapeAnalysis& shapes) : LikelyShapes(shapes, shapes.mapping().block.width()) {}
+  /// Across only so many lanes.
+  LikelyShapes(const ShapeAnalysis& shapes, unsigned width) : shapes_(shapes), width_(width) {}
   Shape of(const llvm::Value* value);
 
  private:
   const ShapeAnalysis& shapes_;
+  unsigned width_;
   llvm::DenseMap<const llvm::Value*, Shape> likely_;
   unsigned visited_ = 0;
 };

@@ -80,14 +80,18 @@ AccessPlan plan_access(const AccessRun& run, const ShapeAnalysis& shapes, Maskin
     shape.stride = shape.low_stride();
     plan.rebases = masking == Masking::SomeLanes;
   } else if (!shape.is_exact()) {
-    shape = LikelyShapes(shapes).of(pointer);
-    if (!shape.is_exact() || !(elements.is_dense(shape.stride) || (shape.stride == 0 && !stores))) return plan;
-    plan.is_tested = true;
     const Loop* loop = shapes.tree().loops().getLoopFor(leader.getParent());
     plan.compares_indices =
         loop && plan.has_narrow_index && all_of(address.terms, [&](const LinearAddress::Term& term) {
           return shapes[term.index].is_uniform() || loop->isLoopInvariant(term.index);
         });
+    shape = LikelyShapes(shapes, plan.compares_indices ? block.lanes : block.width()).of(pointer);
+    // A test that is made once for a whole loop pays for less.
+    const bool is_worth_a_test =
+        elements.is_dense(shape.stride) || (shape.stride == 0 && !stores) ||
+        (plan.compares_indices && !stores && form_of(elements, shape.stride) == Form::Shuffled);
+    if (!shape.is_exact() || !is_worth_a_test) return plan;
+    plan.is_tested = true;
   }
   plan.stride = shape.stride;
   plan.form = form_of(elements, plan.stride);

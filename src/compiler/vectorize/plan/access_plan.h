@@ -31,7 +31,7 @@ struct AccessPlan {
   int64_t stride = 0;      ///< In bytes, unless scattered.
   bool is_dense = false;   ///< The lanes are close enough to shuffle, whichever form is the faster.
   bool is_tested = false;  ///< The stride is only likely. Where its test fails, the access is scattered.
-  /// The test compares the lanes' real indices, whose varying part is the same in each round of a loop.
+  /// A test compares each vector's real indices, whose varying part is the same in each round of a loop.
   bool compares_indices = false;
   bool rebases = false;   ///< Lane 0 may be off and wrapped, so its offset is worked out in 32 bits.
   bool is_small = false;  ///< See is_in_small_object().

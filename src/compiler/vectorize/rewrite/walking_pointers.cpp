@@ -2,54 +2,75 @@
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/ValueHandle.h>
 
 namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
-struct Walk {
-  PHINode* pointer;
-  const Loop* loop;
-  SmallVector<GetElementPtrInst*, 2> steps;
-};
+/// The phis and steps that a loop's pointer is made from, with those of its inner loops.
+using Walk = SmallSetVector<Instruction*, 8>;
 
-std::optional<Walk> find_walk(PHINode& phi, const Loop& loop, const ShapeAnalysis& shapes) {
-  if (!phi.getType()->isPointerTy() || shapes[&phi].is_exact() || !loop.getLoopLatch()) return std::nullopt;
-  Walk walk{&phi, &loop};
-  for (Value* at = phi.getIncomingValueForBlock(loop.getLoopLatch()); at != &phi;) {
-    auto* step = dyn_cast<GetElementPtrInst>(at);
-    if (!step || !all_of(step->indices(), [&](const Value* index) { return shapes[index].is_uniform(); }))
-      return std::nullopt;
-    walk.steps.push_back(step);
-    at = step->getPointerOperand();
-  }
+/// Empty unless all of it comes from `start` by uniform steps.
+Walk find_walk(PHINode& pointer, const Value& start, const Loop& loop, const ShapeAnalysis& shapes) {
+  Walk walk;
+  walk.insert(&pointer);
+  for (size_t next = 0; next < walk.size(); ++next)
+    for (Value* operand : walk[next]->operand_values()) {
+      if (operand == &start || (operand->getType()->isIntegerTy() && shapes[operand].is_uniform())) continue;
+      if (!operand->getType()->isPointerTy() || !isa<PHINode, GetElementPtrInst>(operand) ||
+          !loop.contains(cast<Instruction>(operand)))
+        return {};
+      walk.insert(cast<Instruction>(operand));
+    }
   return walk;
 }
 
-void split(const Walk& walk) {
-  BasicBlock *before = walk.loop->getLoopPreheader(), *latch = walk.loop->getLoopLatch();
-  IRBuilder<> builder(walk.pointer);
-  PHINode* offset = builder.CreatePHI(builder.getInt64Ty(), 2);
-  builder.SetInsertPoint(latch->getTerminator());
-  Value* next = offset;
-  for (GetElementPtrInst* step : walk.steps)
-    next = builder.CreateAdd(next, emitGEPOffset(&builder, latch->getDataLayout(), step, true));
-  offset->addIncoming(builder.getInt64(0), before);
-  offset->addIncoming(next, latch);
-  builder.SetInsertPoint(walk.loop->getHeader()->getFirstInsertionPt());
-  walk.pointer->replaceAllUsesWith(builder.CreatePtrAdd(walk.pointer->getIncomingValueForBlock(before), offset));
-  walk.pointer->eraseFromParent();
+void split(const Walk& walk, Value& start) {
+  IRBuilder<> builder(start.getContext());
+  DenseMap<Value*, Value*> offsets{{&start, builder.getInt64(0)}};
+  // They form cycles, so each gets what it starts from afterwards.
+  Value* unknown = PoisonValue::get(builder.getInt64Ty());
+  for (Instruction* member : walk) {
+    builder.SetInsertPoint(member);
+    if (isa<PHINode>(member))
+      offsets[member] = builder.CreatePHI(builder.getInt64Ty(), 2);
+    else
+      offsets[member] = builder.Insert(
+          BinaryOperator::CreateAdd(unknown, emitGEPOffset(&builder, member->getDataLayout(), member, true)));
+  }
+  for (Instruction* member : walk) {
+    auto* offset = cast<Instruction>(offsets[member]);
+    if (auto* phi = dyn_cast<PHINode>(member))
+      for (const auto [value, from] : zip(phi->incoming_values(), phi->blocks()))
+        cast<PHINode>(offset)->addIncoming(offsets[value], from);
+    else
+      offset->setOperand(0, offsets[member->getOperand(0)]);
+  }
+  for (Instruction* member : walk) {
+    if (!isa<PHINode>(member)) continue;
+    builder.SetInsertPoint(member->getParent()->getFirstInsertionPt());
+    member->replaceAllUsesWith(builder.CreatePtrAdd(&start, offsets[member]));
+    member->eraseFromParent();
+  }
 }
 
 }  // namespace
 
 bool split_walking_pointers(const ControlTree& tree, const ShapeAnalysis& shapes) {
-  SmallVector<Walk> walks;
-  for (const Loop* loop : tree.loops().getLoopsInPreorder())
-    for (PHINode& phi : loop->getHeader()->phis())
-      if (auto walk = find_walk(phi, *loop, shapes)) walks.push_back(std::move(*walk));
-  for_each(walks, split);
-  return !walks.empty();
+  bool changed = false;
+  for (const Loop* loop : tree.loops().getLoopsInPreorder()) {
+    const SmallVector<WeakVH> phis(make_pointer_range(loop->getHeader()->phis()));
+    for (Value* each : phis) {
+      auto* phi = cast_or_null<PHINode>(each);
+      if (!phi || !phi->getType()->isPointerTy() || shapes[phi].is_exact()) continue;
+      Value* start = phi->getIncomingValueForBlock(loop->getLoopPreheader());
+      const Walk walk = find_walk(*phi, *start, *loop, shapes);
+      split(walk, *start);
+      changed |= !walk.empty();
+    }
+  }
+  return changed;
 }
 
 }  // namespace heddle::compiler

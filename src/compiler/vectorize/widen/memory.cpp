@@ -95,7 +95,7 @@ class AccessWidener {
     Values conditions;
     for (unsigned row = 0; row < rows_; ++row) {
       if (plan_.compares_indices) {
-        starts.push_back(compare_indices(row, conditions));
+        compare_indices(row, starts, conditions);
         continue;
       }
       const auto leaf = [&](Value* value) {
@@ -111,9 +111,9 @@ class AccessWidener {
         [&] { return emit_scattered(); }, Odds::Likely);
   }
 
-  /// Returns lane 0's address, and adds the conditions for the others to follow it at the plan's stride. In a small
-  /// object 32 bits decide. This also holds where a row wraps into the next, which no test of shapes can tell.
-  Value* compare_indices(unsigned row, Values& conditions) {
+  /// Adds each vector's first address, and the condition for its other lanes to follow it at the plan's stride. In a
+  /// small object 32 bits decide. This also holds where a row wraps into the next, which no test of shapes can tell.
+  void compare_indices(unsigned row, Values& starts, Values& conditions) {
     LinearAddress address(pointer_);
     Value* start = values_.advance(values_.scalar(address.root, row), address.offset);
     Type* word = builder_.getInt32Ty();
@@ -125,17 +125,17 @@ class AccessWidener {
           builder_.CreateAdd(shared, builder_.CreateMul(index, builder_.getInt32(static_cast<uint32_t>(term.scale))));
       return true;
     });
-    Value *first = nullptr, *differences = nullptr;
+    Value* differences = nullptr;
     for (unsigned column = 0; column < values_.block.columns; ++column) {
       Value* offsets = builder_.CreateFreeze(narrow_index(address, 1, row * values_.block.columns + column));
-      if (!first) first = builder_.CreateExtractElement(offsets, uint64_t{0});
-      Value* expected = builder_.CreateAdd(values_.splat(first),
-                                           values_.sequence(word, plan_.stride * column * lanes_, plan_.stride));
+      Value* first = builder_.CreateExtractElement(offsets, uint64_t{0});
+      Value* expected = builder_.CreateAdd(values_.splat(first), values_.sequence(word, 0, plan_.stride));
+      starts.push_back(
+          builder_.CreatePtrAdd(start, builder_.CreateSExt(builder_.CreateAdd(first, shared), builder_.getInt64Ty())));
       Value* difference = builder_.CreateXor(offsets, expected);
       differences = differences ? builder_.CreateOr(differences, difference) : difference;
     }
     conditions.push_back(builder_.CreateAndReduce(builder_.CreateIsNull(differences)));
-    return builder_.CreatePtrAdd(start, builder_.CreateSExt(builder_.CreateAdd(first, shared), builder_.getInt64Ty()));
   }
 
   void remark(StringRef kind) {
@@ -200,13 +200,15 @@ class AccessWidener {
         [&] { return emit_all(true); }, [&] { return emit_all(false); }, Odds::Likely);
   }
 
+  /// `starts` has an address for each row, or for each part.
   Values emit_parts(const Values& starts) {
     const int64_t stride = plan_.stride, spacing = stride / size_;
     const bool shuffles = plan_.form == Form::Shuffled;
     return for_each_part([&](unsigned part, const Values& stored, Value* mask) -> Values {
-      const auto skipped = static_cast<uint64_t>(part % values_.block.columns) * lanes_;
+      const unsigned parts_per_start = rows_ * values_.block.columns / starts.size();
+      const auto skipped = static_cast<uint64_t>(part % parts_per_start) * lanes_;
       Value* start =
-          values_.advance(starts[part / values_.block.columns], static_cast<int64_t>(skipped * stride + to_start_));
+          values_.advance(starts[part / parts_per_start], static_cast<int64_t>(skipped * stride + to_start_));
       if (values_.context.kernel.tests_claims)
         test_addresses(values_, leader_,
                        builder_.CreatePtrAdd(start, values_.sequence(builder_.getInt64Ty(), -to_start_, stride)), part,
