@@ -195,7 +195,7 @@ void* find_function(std::string_view name) {
       extension_function("clEnqueueReleaseEGLObjectsKHR", clEnqueueReleaseEGLObjectsKHR)};
   for (const auto& functions :
        {std::span<const ExtensionFunction>(promoted), std::span<const ExtensionFunction>(sharing),
-        command_buffer_functions(), unified_memory_functions()})
+        command_buffer_functions(), unified_memory_functions(), host_variable_functions()})
     for (const ExtensionFunction& function : functions)
       if (function.name == name) return function.address;
   return nullptr;

@@ -16,6 +16,7 @@ ExtensionFunction extension_function(std::string_view name, Function* function) 
 }
 
 std::span<const ExtensionFunction> command_buffer_functions();
+std::span<const ExtensionFunction> host_variable_functions();
 std::span<const ExtensionFunction> unified_memory_functions();
 
 }  // namespace heddle::api

@@ -1,4 +1,4 @@
-#include "runtime/programs/kernel.h"
+#include "api/kernel.h"
 
 #include <algorithm>
 
@@ -33,6 +33,12 @@ Handle handle_at(const void* value) {
   return handle;
 }
 
+void check_size_limit(const ArgumentInfo& argument, cl_uint index, uint64_t bytes) {
+  require(argument.most_bytes == 0 || bytes <= argument.most_bytes, CL_MAX_SIZE_RESTRICTION_EXCEEDED,
+          "argument {} ('{}') is given {} bytes, and its MaxByteOffset is {}", index, argument.name, bytes,
+          argument.most_bytes);
+}
+
 void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
   const ArgumentInfo& argument = kernel.info().arguments[index];
   if (!handle && argument.kind == ArgumentKind::Buffer) return kernel.set_pointer(index, nullptr);
@@ -49,6 +55,7 @@ void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
     require(!forbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} ('{}') declares",
             index, argument.name);
   }
+  check_size_limit(argument, index, memory.size());
   kernel.set_object(index, memory);
 }
 
@@ -57,6 +64,7 @@ void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const 
   if (argument.kind == ArgumentKind::Local) {
     require(!value, CL_INVALID_ARG_VALUE, "argument {} ('{}') is local, so arg_value must be NULL", index,
             argument.name);
+    check_size_limit(argument, index, size);
     return kernel.set_local(index, size);
   }
   const size_t wanted = argument.kind == ArgumentKind::Value ? argument.size : sizeof(void*);
@@ -144,11 +152,6 @@ uint64_t items_in(std::span<const std::byte> input) {
 }
 
 /// `room` is param_value_size, which says how many dimensions are wanted.
-uint64_t sub_group_size(const Kernel::Instance& instance) {
-  const uint32_t required = instance.info->required_sub_group_size;
-  return required != 0 ? required : instance.executable->device().properties().sub_group_size;
-}
-
 void write_size_for_count(const Kernel::Instance& instance, std::span<const std::byte> input, size_t room,
                           InfoWriter& out) {
   require(input.data() && input.size() == sizeof(size_t), CL_INVALID_VALUE, "input_value is not one size_t");
@@ -163,6 +166,7 @@ void write_size_for_count(const Kernel::Instance& instance, std::span<const std:
     possible = (local[0] * local[1] * local[2] - 1) / width + 1 == count &&
                std::all_of(local.begin() + dimensions, local.end(), [](uint64_t size) { return size == 1; });
   }
+  if (const uint64_t required = instance.info->required_sub_groups) possible &= count == required;
   if (!possible) local = {};
   out.write_array<size_t>({local.data(), dimensions});
 }
@@ -287,7 +291,7 @@ cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return write_size_for_count(instance, input, size, out);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
       return out.write<size_t>(sub_groups(instance.executable->max_group_size(*instance.info)));
-    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return out.write<size_t>(0);
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return out.write<size_t>(instance.info->required_sub_groups);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return out.write<size_t>(instance.info->required_sub_group_size);
     default: refuse_query(name, "a kernel's sub-groups");
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/kernel.h"
 #include "api/memory.h"
 #include "api/operations.h"
 #include "runtime/base/diagnostics.h"
@@ -40,8 +41,10 @@ void set_local_size(Range& range, const size_t* given, const Kernel::Instance& i
   const protocol::KernelInfo& kernel = *instance.info;
   const auto& fixed = kernel.required_local_size;
   const Extent required{fixed[0], fixed[1], fixed[2]};
-  if (!given && required[0] == 0) return;
-  Extent& local = range.local = given ? Extent{1, 1, 1} : required;
+  if (!given && required[0] == 0 && kernel.required_sub_groups == 0) return;
+  const uint64_t width = sub_group_size(instance);
+  const Extent chosen = required[0] != 0 ? required : Extent{multiply_sizes(kernel.required_sub_groups, width), 1, 1};
+  Extent& local = range.local = given ? Extent{1, 1, 1} : chosen;
   if (given) std::copy_n(given, range.dimensions, local.begin());
   require(required[0] == 0 || local == required, CL_INVALID_WORK_GROUP_SIZE,
           "the local size is {} x {} x {}, but kernel '{}' requires {} x {} x {}", local[0], local[1], local[2],
@@ -55,9 +58,12 @@ void set_local_size(Range& range, const size_t* given, const Kernel::Instance& i
             axis, local[axis], widest[axis]);
   require(items >= 1 && items <= most, CL_INVALID_WORK_GROUP_SIZE,
           "a group has {} work-items, and kernel '{}' takes from 1 to {}", items, kernel.name, most);
+  require(kernel.required_sub_groups == 0 || (items - 1) / width + 1 == kernel.required_sub_groups,
+          CL_INVALID_WORK_GROUP_SIZE, "a group has {} work-items, but kernel '{}' requires {} sub-groups of {}", items,
+          kernel.name, kernel.required_sub_groups, width);
   require(!kernel.needs_uniform_groups || range.is_uniform(), CL_INVALID_WORK_GROUP_SIZE,
           "the local size {} x {} x {} does not divide the global size {} x {} x {}; uneven groups need -cl-std=CL2.0 "
-          "or later",
+          "or later, and no -cl-uniform-work-group-size",
           local[0], local[1], local[2], range.global[0], range.global[1], range.global[2]);
 }
 

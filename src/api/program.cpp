@@ -142,9 +142,10 @@ cl_program CL_API_CALL clCreateProgramWithSource(cl_context handle, cl_uint coun
       const size_t length = lengths && lengths[i] ? lengths[i] : std::strlen(strings[i]);
       require(length <= kLargestInput - source.size(), CL_OUT_OF_RESOURCES, "the source is past the limit of {} MiB",
               kLargestInput >> 20);
-      // Programs often count the closing NUL in.
+      // Programs often count the closing NUL in, or give the size of a whole array. What follows a NUL in the last
+      // string may be more code, which the front end finds out.
       const std::string_view part(strings[i], length);
-      source += part.substr(0, part.find_last_not_of('\0') + 1);
+      source += part.substr(0, i + 1 < count ? part.find('\0') : part.find_last_not_of('\0') + 1);
     }
     return hand_over(make<Program>(context, Origin::Source, context.devices(), std::move(source)));
   });

@@ -16,13 +16,23 @@ set(opencl_header ${LLVM_LIBRARY_DIR}/clang/22/include/opencl-c-base.h)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/programs/")
 add_library(heddle_compiler OBJECT ${sources})
+
+# The names of SPIR-V's enumerators, for messages.
+find_file(SPIRV_HEADER spirv/unified1/spirv.hpp REQUIRED)
+set(enumerator "^ *(Op|BuiltIn|ExecutionMode|StorageClass)([A-Za-z0-9]+) = ([0-9]+),$")
+file(STRINGS ${SPIRV_HEADER} spirv_names REGEX "${enumerator}")
+list(TRANSFORM spirv_names REPLACE "${enumerator}" [[{"\1", \3, "\2"},]])
+list(JOIN spirv_names "\n" spirv_names)
+file(CONFIGURE OUTPUT spirv/spirv_names.inc CONTENT "${spirv_names}\n" @ONLY)
+set_property(SOURCE spirv/names.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/spirv)
+
 target_include_directories(heddle_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(heddle_compiler PRIVATE HEDDLE_OPENCL_HEADER="${opencl_header}")
 # Nearly all of its time is spent inside LLVM, so optimising our own part harder only slows the build.
 target_compile_options(heddle_compiler PUBLIC -O1 -fno-exceptions -Wno-c23-extensions
   -fpch-instantiate-templates "SHELL:-Xclang -fno-pch-timestamp")
 target_precompile_headers(heddle_compiler PRIVATE pch.h)
-target_link_libraries(heddle_compiler PUBLIC heddle_protocol heddle_builtins -l:libSPIRV-Tools.a ${clang_libraries} ${llvm_libraries})
+target_link_libraries(heddle_compiler PUBLIC heddle_protocol heddle_builtins ${clang_libraries} ${llvm_libraries})
 target_link_options(heddle_compiler PUBLIC -static-libstdc++ -static-libgcc -no-pie -Wl,--build-id,--as-needed)
 
 add_executable(heddle-compiler programs/heddle_compiler.cpp)

@@ -9,6 +9,7 @@
 #include "compiler/base/module_io.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/executable.h"
+#include "compiler/frontend/interface.h"
 #include "compiler/spirv/read_spirv.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/nvptx/nvptx.h"
@@ -66,8 +67,11 @@ class Job {
       response_.status = Status::Failed;
       return Error::success();
     }
-    if (request_.action != Action::Compile && !options->create_library)
-      return make_executable(**module, request_.features).moveInto(response_.module);
+    if (request_.action != Action::Compile && !options->create_library) {
+      if (Error error = make_executable(**module, request_.features).moveInto(response_.module)) return error;
+      describe_interface(**module, response_.module);
+      return Error::success();
+    }
     response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(**module)};
     return Error::success();
   }
@@ -80,7 +84,11 @@ class Job {
     auto module = request_.language == protocol::Language::SpirV
                       ? read_spirv(request_.input, request_.spec_constants, context_)
                       : compile_source(request_, options, context_, response_);
-    if (module && *module) options.code.store(**module);
+    if (!module || !*module) return module;
+    options.code.store(**module);
+    if (options.uniform_groups)
+      for (Function& function : **module)
+        if (is_kernel(function)) function.addFnAttr("uniform-work-group-size", "true");
     return module;
   }
 

@@ -30,11 +30,12 @@ struct ArgumentInfo {
   uint32_t image_type = 0;         ///< CL_MEM_OBJECT_*, for an image.
   bool may_write = true;           ///< False if the kernel certainly never writes through this argument.
   bool is_integer = false;         ///< A scalar integer, which a launch class may fix.
+  uint64_t most_bytes = 0;        ///< If not 0, the largest buffer or local memory that it takes.
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(kind, offset, size, name, type_name, address_qualifier, access_qualifier, type_qualifier, image_type,
-            may_write, is_integer);
+            may_write, is_integer, most_bytes);
   }
 };
 
@@ -58,12 +59,25 @@ struct KernelInfo {
   bool cooperates = true;          ///< False if the work-items of a group share nothing but their ids.
   bool uses_atomics = true;
   bool follows_pointers = true;  ///< False if it reaches global memory only through its arguments.
+  uint64_t required_sub_groups = 0;  ///< If not 0, how many each group must have.
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(name, arguments, argument_bytes, attributes, required_local_size, required_sub_group_size, local_bytes,
             private_bytes, observes_groups, uses_sub_groups, uses_printf, enqueues_kernels, needs_uniform_groups,
-            has_argument_names, internal, cooperates, uses_atomics, follows_pointers);
+            has_argument_names, internal, cooperates, uses_atomics, follows_pointers, required_sub_groups);
+  }
+};
+
+/// A program-scope variable that the host may read and write by name.
+struct HostVariable {
+  std::string name;
+  uint64_t offset = 0;  ///< In the program-scope storage.
+  uint64_t size = 0;
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(name, offset, size);
   }
 };
 
@@ -78,10 +92,11 @@ struct Module {
   std::vector<KernelInfo> kernels;   ///< Only for an executable.
   uint64_t global_bytes = 0;         ///< Program-scope storage. If not zero, `kernels` has kInitialiserKernel.
   uint64_t global_alignment = 4096;  ///< Of that storage. The default is for binaries that did not record it.
+  std::vector<HostVariable> host_variables;
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(kind, ir, kernels, global_bytes, global_alignment);
+    archive(kind, ir, kernels, global_bytes, global_alignment, host_variables);
   }
 };
 

@@ -8,7 +8,8 @@ void try_input(std::string_view input) {
   for (const OptionSet set : {OptionSet::Compile, OptionSet::Link}) {
     auto options = parse_options(input, set);
     if (options)
-      expect(options->standard.starts_with("CL") && !(options->create_library && set == OptionSet::Compile));
+      expect((options->standard.empty() || options->standard.starts_with("CL")) &&
+             !(options->create_library && set == OptionSet::Compile));
     else
       expect(!toString(options.takeError()).empty());
   }

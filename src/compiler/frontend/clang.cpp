@@ -9,6 +9,7 @@
 #include <clang/Sema/Sema.h>
 
 #include "compiler/analysis/kernel_info.h"
+#include "compiler/frontend/prelude.h"
 #include "compiler/frontend/source_files.h"
 #include "compiler/passes/retype.h"
 #include "protocol/features.h"
@@ -60,16 +61,40 @@ class EmitAction : public clang::EmitLLVMOnlyAction {
   bool& cacheable_;
 };
 
-void add_features(const protocol::Request& request, const BuildOptions& options, std::vector<std::string>& arguments) {
-  const bool has_features = options.standard >= "CL2.0";
+/// The language that a source is read in.
+struct Dialect {
+  std::string standard;
+  /// It stands in for OpenCL C 1.2: the program sees that version, and its groups are uniform.
+  bool extends_default = false;
+  llvm::ArrayRef<llvm::StringLiteral> withheld_features;
+};
+
+// With these, a pointer that names no address space is no longer private, which breaks some OpenCL C 1.2.
+constexpr llvm::StringLiteral kGenericFeatures[] = {"__opencl_c_generic_address_space", "__opencl_c_pipes",
+                                                    "__opencl_c_device_enqueue"};
+
+/// With no -cl-std, the language is OpenCL C 1.2. But many functions of the device's extensions, and their types, exist
+/// only in later versions, and other drivers let programs use them. What is not valid in 1.2 has no meaning to change.
+std::vector<Dialect> dialects_for(const BuildOptions& options) {
+  if (!options.standard.empty()) return {{options.standard}};
+  return {{"CL1.2"},
+          {.standard = "CL3.0", .extends_default = true, .withheld_features = kGenericFeatures},
+          {.standard = "CL3.0", .extends_default = true}};
+}
+
+void add_features(const protocol::Request& request, const Dialect& dialect, std::vector<std::string>& arguments) {
   std::string enabled = "-cl-ext=-all";
-  const auto add = [&](const std::string& name, bool define) {
-    enabled += ",+" + name;
-    // Clang defines the macros only of those that it knows.
-    if (define) arguments.push_back("-D" + name + "=1");
-  };
-  for (const std::string& extension : request.features.extensions) add(extension, true);
-  for (const std::string& feature : request.features.language) add(feature, has_features);
+  // Clang defines the macros only of those that it knows.
+  const auto define = [&](const std::string& name) { arguments.push_back("-D" + name + "=1"); };
+  for (const std::string& extension : request.features.extensions) {
+    enabled += ",+" + extension;
+    define(extension);
+  }
+  for (const std::string& feature : request.features.language) {
+    if (llvm::is_contained(dialect.withheld_features, feature)) continue;
+    enabled += ",+" + feature;
+    if (dialect.standard >= "CL2.0") define(feature);
+  }
   arguments.push_back(enabled);
 }
 
@@ -85,7 +110,8 @@ void allow_repeated_inline_functions(llvm::Module& module) {
   }
 }
 
-std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options) {
+std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options,
+                                       const Dialect& dialect) {
   std::vector<std::string> arguments = {
       "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc",
       "-nobuiltininc", "-isystem", kSystemFolder, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
@@ -97,15 +123,17 @@ std::vector<std::string> cc1_arguments(const protocol::Request& request, const B
       "-Wno-unsafe-buffer-usage", "-Wno-builtin-macro-redefined", "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310",
       "-D__HEDDLE__=1", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"};
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
-  if (options.standard == "CL3.1")
+  if (dialect.standard == "CL3.1")
     add({"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
   else
-    add({"-cl-std=" + options.standard});
-  if (options.standard.starts_with("CLC++"))  // Nothing could observe a program-scope destructor.
+    add({"-cl-std=" + dialect.standard});
+  if (dialect.standard.starts_with("CLC++"))  // Nothing could observe a program-scope destructor.
     add({"-x", "clcpp", "-fc++-static-destructors=none"});
   else  // `inline` with no external definition is common in kernels, which have no linker to complain.
     add({"-x", "cl", "-fgnu89-inline"});
-  add_features(request, options, arguments);
+  add_features(request, dialect, arguments);
+  if (dialect.extends_default) add({"-cl-uniform-work-group-size", "-D__HEDDLE_EXTENDS_1_2"});
+  add({"-include", kPreludeName});
   if (options.debug_info)
     add({"-debug-info-kind=limited", "-dwarf-version=5"});
   else if (request.line_tables)
@@ -119,16 +147,16 @@ std::vector<std::string> cc1_arguments(const protocol::Request& request, const B
   return arguments;
 }
 
-}  // namespace
+struct Attempt {
+  std::unique_ptr<llvm::Module> module;
+  std::string log;
+  unsigned errors = 0;
+};
 
-std::unique_ptr<llvm::Module> compile_source(const protocol::Request& request, const BuildOptions& options,
-                                             llvm::LLVMContext& context, protocol::Response& response) {
-  llvm::raw_string_ostream log(response.log);
-  if (request.input.size() > kMostSourceBytes) {
-    log << "error: the source is larger than " << (kMostSourceBytes >> 20) << " MiB\n";
-    return nullptr;
-  }
-  const std::vector<std::string> arguments = cc1_arguments(request, options);
+Attempt compile_text(llvm::StringRef source, const std::vector<std::string>& arguments,
+                     const protocol::Request& request, llvm::LLVMContext& context, protocol::Response& response) {
+  Attempt attempt;
+  llvm::raw_string_ostream log(attempt.log);
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
@@ -138,24 +166,57 @@ std::unique_ptr<llvm::Module> compile_source(const protocol::Request& request, c
     clang::DiagnosticOptions plain;
     clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), plain,
                                          new clang::TextDiagnosticPrinter(log, plain));
-    if (!clang::CompilerInvocation::CreateFromArgs(instance.getInvocation(), pointers, diagnostics)) return nullptr;
+    if (!clang::CompilerInvocation::CreateFromArgs(instance.getInvocation(), pointers, diagnostics)) return attempt;
   }
   auto& inputs = instance.getFrontendOpts().Inputs;
   inputs = {clang::FrontendInputFile(request.input_name, inputs.front().getKind())};
-  const llvm::StringRef source = llvm::StringRef(request.input).rtrim('\0');
-  instance.getPreprocessorOpts().addRemappedFile(
-      request.input_name, llvm::MemoryBuffer::getMemBufferCopy(source, request.input_name).release());
+  clang::PreprocessorOptions& preprocessor = instance.getPreprocessorOpts();
+  preprocessor.addRemappedFile(request.input_name,
+                               llvm::MemoryBuffer::getMemBufferCopy(source, request.input_name).release());
+  preprocessor.addRemappedFile(kPreludeName, llvm::MemoryBuffer::getMemBuffer(kPrelude).release());
   instance.setVirtualFileSystem(source_files(request, response.dependencies));
   instance.createDiagnostics(new clang::TextDiagnosticPrinter(log, instance.getDiagnosticOpts()));
   instance.setVerboseOutputStream(log);
 
   EmitAction action(context, response.cacheable);
-  if (!instance.ExecuteAction(action)) return nullptr;
-  std::unique_ptr<llvm::Module> module = action.takeModule();
-  if (!module) return nullptr;
-  replace_opaque_types(*module);
-  allow_repeated_inline_functions(*module);
-  return module;
+  if (instance.ExecuteAction(action)) attempt.module = action.takeModule();
+  attempt.errors = instance.getDiagnosticClient().getNumErrors();
+  return attempt;
+}
+
+/// The first reading of the source that compiles, or else the one with the fewest errors.
+Attempt compile_best(const protocol::Request& request, const BuildOptions& options, llvm::LLVMContext& context,
+                     protocol::Response& response) {
+  llvm::SmallVector<llvm::StringRef, 2> texts{llvm::StringRef(request.input).rtrim('\0')};
+  // A length may reach past the closing NUL, into what an earlier use left in the array. But in UTF-16 the first
+  // character is followed by a NUL too.
+  constexpr size_t kLongestWideCharacter = 4;
+  if (const size_t end = texts[0].find('\0'); end != llvm::StringRef::npos && end >= kLongestWideCharacter)
+    texts.push_back(texts[0].take_front(end));
+  std::optional<Attempt> best;
+  for (const Dialect& dialect : dialects_for(options))
+    for (const llvm::StringRef text : texts) {
+      Attempt attempt = compile_text(text, cc1_arguments(request, options, dialect), request, context, response);
+      if (attempt.module) return attempt;
+      if (!best || attempt.errors < best->errors) best = std::move(attempt);
+    }
+  return std::move(best).value_or(Attempt());
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> compile_source(const protocol::Request& request, const BuildOptions& options,
+                                             llvm::LLVMContext& context, protocol::Response& response) {
+  if (request.input.size() > kMostSourceBytes) {
+    response.log += "error: the source is larger than " + std::to_string(kMostSourceBytes >> 20) + " MiB\n";
+    return nullptr;
+  }
+  Attempt attempt = compile_best(request, options, context, response);
+  response.log += attempt.log;
+  if (!attempt.module) return nullptr;
+  replace_opaque_types(*attempt.module);
+  allow_repeated_inline_functions(*attempt.module);
+  return std::move(attempt.module);
 }
 
 }  // namespace heddle::compiler

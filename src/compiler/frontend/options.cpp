@@ -12,8 +12,7 @@ constexpr StringLiteral kStandards[] = {"CL1.0", "CL1.1", "CL1.2",    "CL2.0",  
 // Valid when linking too.
 constexpr StringLiteral kMathOptions[] = {"-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
                                           "-cl-finite-math-only", "-cl-fast-relaxed-math"};
-constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-mad-enable",
-                                        "-cl-uniform-work-group-size", "-w"};
+constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-mad-enable", "-w"};
 
 // Hints that change nothing here, and what programs pass out of habit from other drivers.
 constexpr StringLiteral kIgnored[] = {"-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
@@ -63,6 +62,8 @@ bool apply_compile(StringRef word, BuildOptions& options) {
     options.code.optimise = false;
   else if (word == "-cl-fp32-correctly-rounded-divide-sqrt")
     options.code.correctly_rounded_divide_sqrt = true;
+  else if (word == "-cl-uniform-work-group-size")
+    options.uniform_groups = true;
   else if (word == "-g")
     options.debug_info = true;
   else if (is_contained(kForwarded, word) || (word.starts_with("-W") && word.size() > 2))

@@ -9,10 +9,11 @@
 namespace heddle::compiler {
 
 struct BuildOptions {
-  std::string standard = "CL1.2";            ///< The value of -cl-std, in upper case.
+  std::string standard;                      ///< The value of -cl-std in upper case, or empty.
   std::vector<std::string> clang_arguments;  ///< For Clang's cc1.
   CodeOptions code;
   bool debug_info = false;
+  bool uniform_groups = false;
   bool create_library = false;
   std::string warnings;  ///< For the build log.
 };

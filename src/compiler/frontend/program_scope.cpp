@@ -5,6 +5,7 @@
 #include "compiler/base/marks.h"
 #include "compiler/base/module_io.h"
 #include "compiler/base/primitives.h"
+#include "compiler/frontend/interface.h"
 #include "protocol/module.h"
 
 namespace heddle::compiler {
@@ -136,6 +137,7 @@ ProgramStorage move_program_scope_variables(Module& module) {
     const Align alignment = module.getDataLayout().getPreferredAlign(variable);
     strictest = std::max(strictest, alignment);
     size = alignTo(size, alignment);
+    record_placement(*variable, size);
     relocate(*variable, size);
     size += module.getDataLayout().getTypeAllocSize(variable->getValueType());
     if (variable->use_empty()) variable->eraseFromParent();

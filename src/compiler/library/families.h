@@ -12,6 +12,7 @@ Family geometric_functions();
 Family group_functions();
 Family image_functions();
 Family integer_functions();
+Family intel_sub_group_functions();
 Family math_functions();
 Family pipe_functions();
 Family relational_functions();

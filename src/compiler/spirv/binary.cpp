@@ -1,10 +1,6 @@
 #include "compiler/spirv/binary.h"
 
-#include <llvm/ADT/DenseSet.h>
-#include <spirv/unified1/OpenCL.std.h>
-
 #include <cstring>
-#include <spirv-tools/libspirv.hpp>
 
 #include "compiler/base/module_io.h"
 
@@ -15,33 +11,54 @@ namespace {
 constexpr size_t kHeaderWords = 5;
 constexpr size_t kMaxBytes = size_t{256} << 20;
 constexpr uint32_t kMaxIds = 1 << 22;
-constexpr size_t kMostListedVariables = 1024;
-constexpr uint32_t kVersion14 = 0x10400;
-constexpr spv_target_env kEnvironment = SPV_ENV_UNIVERSAL_1_6;
+constexpr uint32_t kOldestVersion = 0x10000, kNewestVersion = 0x10600;
 
 Error invalid(const llvm::Twine& reason) { return failure("invalid SPIR-V: " + reason); }
 
-/// Clang 22 writes a null event with one word too many.
-void trim_null_constants(std::vector<uint32_t>& words) {
-  constexpr uint32_t kOneWord = 1 << spv::WordCountShift, kLongNull = 4 * kOneWord | spv::OpConstantNull;
-  std::vector<uint32_t> kept(words.begin(), words.begin() + kHeaderWords);
-  for (Words rest = Words(words).drop_front(kHeaderWords); !rest.empty();) {
-    const Words instruction = rest.take_front(std::max(rest[0] / kOneWord, 1U));
-    rest = rest.drop_front(instruction.size());
-    if (instruction[0] == kLongNull && instruction.size() == 4)
-      kept.insert(kept.end(), {kLongNull - kOneWord, instruction[1], instruction[2]});
-    else
-      llvm::append_range(kept, instruction);
-  }
-  words = std::move(kept);
+/// Debug information, and hints that Heddle does not use.
+bool is_ignored(spv::Op opcode) {
+  return llvm::is_contained({spv::OpNop,
+                             spv::OpSource,
+                             spv::OpSourceContinued,
+                             spv::OpSourceExtension,
+                             spv::OpString,
+                             spv::OpLine,
+                             spv::OpNoLine,
+                             spv::OpMemberName,
+                             spv::OpModuleProcessed,
+                             spv::OpCapability,
+                             spv::OpMemberDecorateString,
+                             spv::OpLoopMerge,
+                             spv::OpSelectionMerge,
+                             spv::OpLoopControlINTEL,
+                             spv::OpLifetimeStart,
+                             spv::OpLifetimeStop,
+                             spv::OpAssumeTrueKHR,
+                             spv::OpAliasDomainDeclINTEL,
+                             spv::OpAliasScopeDeclINTEL,
+                             spv::OpAliasScopeListDeclINTEL,
+                             spv::OpRestoreMemoryINTEL,
+                             kOpSubgroupBlockPrefetch,
+                             kOpExtInstWithForwardRefs},
+                            opcode);
 }
 
-/// llvm-spirv lists a predecessor once for each case of a switch that leads from it.
-void append_distinct_parents(std::vector<uint32_t>& words, const Instruction& phi) {
-  llvm::SmallDenseSet<uint64_t> seen;
-  for (size_t i = 0; i < phi.operands.size(); i += 2)
-    if (seen.insert(uint64_t{phi[i] % kMaxIds} << 32 | phi[i + 1]).second || phi[i] >= kMaxIds)
-      words.insert(words.end(), {phi[i], phi[i + 1]});
+/// SPV_INTEL_long_composites: more operands for the instruction before.
+bool is_continuation(spv::Op opcode) {
+  return llvm::is_contained({spv::OpTypeStructContinuedINTEL, spv::OpConstantCompositeContinuedINTEL,
+                             spv::OpSpecConstantCompositeContinuedINTEL, kOpCompositeConstructContinued},
+                            opcode);
+}
+
+/// Nothing if `words` is too short for the type and the result.
+std::optional<Instruction> decode(spv::Op opcode, Words words) {
+  bool has_result = false, has_type = false;
+  spv::HasResultAndType(opcode, &has_result, &has_type);
+  if (llvm::is_contained({kOpFma, kOpConvertFToBF16, kOpConvertBF16ToF, kOpArithmeticFence, kOpRoundFToTF32}, opcode))
+    has_result = has_type = true;
+  const size_t leading = size_t{has_type} + has_result;
+  if (words.size() < leading || llvm::is_contained(words.take_front(leading), 0)) return std::nullopt;
+  return Instruction{opcode, has_type ? words[0] : 0, has_result ? words[leading - 1] : 0, words.drop_front(leading)};
 }
 
 }  // namespace
@@ -60,122 +77,111 @@ llvm::Expected<Binary> Binary::parse(std::string_view bytes) {
   std::memcpy(words.data(), bytes.data(), bytes.size());
   if (words[0] == llvm::byteswap(spv::MagicNumber))
     for (uint32_t& word : words) word = llvm::byteswap(word);
+  if (words[0] != spv::MagicNumber) return invalid("the magic number is wrong");
+  if (words[1] < kOldestVersion || words[1] > kNewestVersion)
+    return failure("the SPIR-V module has version " + llvm::Twine(words[1] >> 16) + "." +
+                   llvm::Twine(words[1] >> 8 & 0xFF) + ", not 1.0 to 1.6");
   if (words[3] > kMaxIds) return failure("the SPIR-V module has more than " + llvm::Twine(kMaxIds) + " ids");
-  trim_null_constants(words);
   if (Error error = binary.split()) return error;
   if (Error error = binary.locate_definitions()) return error;
-  if (Error error = binary.validate()) return error;
+  if (Error error = binary.check_layout()) return error;
   if (Error error = binary.index()) return error;
   return binary;
 }
 
 Error Binary::split() {
-  struct State {
-    Binary& binary;
-    size_t next = kHeaderWords;
-    llvm::SmallVector<Id> ignored_sets;
-  } state{*this};
-  const auto add = [](void* opaque, const spv_parsed_instruction_t* parsed) {
-    auto& [binary, next, ignored_sets] = *static_cast<State*>(opaque);
-    const size_t leading = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
-    const Instruction instruction{static_cast<spv::Op>(parsed->opcode), parsed->type_id, parsed->result_id,
-                                  Words(binary.words_).slice(next + leading, parsed->num_words - leading)};
-    next += parsed->num_words;
-    if (instruction.opcode == spv::OpExtInstImport) {
-      const llvm::StringRef set = literal_string(instruction.operands);
-      if (set.starts_with("NonSemantic.") || set.contains("DebugInfo")) ignored_sets.push_back(instruction.result);
+  llvm::SmallVector<Id> ignored_sets;
+  for (llvm::MutableArrayRef rest = llvm::MutableArrayRef(words_).drop_front(kHeaderWords); !rest.empty();) {
+    const auto opcode = static_cast<spv::Op>(rest[0] & spv::OpCodeMask);
+    const size_t length = rest[0] >> spv::WordCountShift;
+    if (length == 0 || length > rest.size()) return invalid("the module is truncated at " + name_of("Op", opcode));
+    const Words words = rest.slice(1, length - 1);
+    rest = rest.drop_front(length);
+    if (is_ignored(opcode)) continue;
+    if (is_continuation(opcode) && !instructions_.empty()) {
+      Words& operands = instructions_.back().operands;
+      std::memmove(const_cast<uint32_t*>(operands.end()), words.data(), 4 * words.size());
+      operands = {operands.data(), operands.size() + words.size()};
+      continue;
     }
-    if (instruction.opcode != spv::OpExtInst || !llvm::is_contained(ignored_sets, instruction[0]))
-      binary.instructions_.push_back(instruction);
-    return SPV_SUCCESS;
-  };
-  spvtools::Context context(kEnvironment);
-  spv_diagnostic diagnostic = nullptr;
-  const spv_result_t status =
-      spvBinaryParse(context.CContext(), &state, words_.data(), words_.size(), nullptr, add, &diagnostic);
-  const std::string problem = diagnostic ? diagnostic->error : "the module cannot be parsed";
-  spvDiagnosticDestroy(diagnostic);
-  return status == SPV_SUCCESS ? Error::success() : invalid(problem);
-}
-
-/// The validator refuses some of what Clang and llvm-spirv emit. It is shown harmless stand-ins, and the translator
-/// checks the rest.
-Instruction Binary::as_validated(const Instruction& in) const {
-  static constexpr uint32_t kZeros[2] = {};
-  const bool is_printf = in.opcode == spv::OpExtInst && in[1] == OpenCLLIB::Printf;  // Its format is an array.
-  if (is_printf || in.opcode == spv::OpAny || in.opcode == spv::OpAll)               // Their operands are integers.
-    return {spv::OpUndef, in.type, in.result};
-  if (const Instruction& type = definition(in.type); in.opcode == spv::OpConstantNull && type.opcode == spv::OpTypeInt)
-    return {spv::OpConstant, in.type, in.result, Words(kZeros, type[0] > 32 ? 2 : 1)};  // It indexes structs.
-  if (in.opcode == spv::OpAtomicCompareExchangeWeak)  // It is no longer part of SPIR-V 1.4.
-    return {spv::OpAtomicCompareExchange, in.type, in.result, in.operands};
-  if (llvm::is_contained({spv::OpFConvert, spv::OpUConvert, spv::OpSConvert}, in.opcode) &&
-      definition(in[0]).type == in.type)
-    return {spv::OpCopyObject, in.type, in.result, in.operands};
-  return in;
-}
-
-Error Binary::validate() const {
-  std::vector<uint32_t> words(words_.begin(), words_.begin() + kHeaderWords);
-  // llvm-spirv leaves variables out of an entry point's interface, which a kernel does not need. So all are listed.
-  std::vector<Id> variables;
-  for (const Instruction& in : instructions_)
-    if (in.opcode == spv::OpVariable &&
-        (words_[1] >= kVersion14 ? in[0] != spv::StorageClassFunction : in[0] == spv::StorageClassInput))
-      variables.push_back(in.result);
-  for (const Instruction& original : instructions_) {
-    const Instruction instruction = as_validated(original);
-    const size_t start = words.size();
-    words.push_back(instruction.opcode);
-    for (const Id id : {instruction.type, instruction.result})
-      if (id != 0) words.push_back(id);
-    if (instruction.opcode == spv::OpEntryPoint && variables.size() <= kMostListedVariables) {
-      llvm::append_range(words, instruction.operands.take_front(3 + literal_string(instruction.from(2)).size() / 4));
-      llvm::append_range(words, variables);
-    } else if (instruction.opcode == spv::OpPhi) {
-      append_distinct_parents(words, instruction);
-    } else {
-      llvm::append_range(words, instruction.operands);
+    const std::optional<Instruction> in = decode(opcode, words);
+    if (!in) return invalid(name_of("Op", opcode) + " lacks its result");
+    if (opcode == spv::OpExtInstImport) {
+      const llvm::StringRef set = literal_string(in->operands);
+      if (set.starts_with("NonSemantic.") || set.contains("DebugInfo") || set == "SPIRV.debug")
+        ignored_sets.push_back(in->result);
     }
-    words[start] |= (words.size() - start) << spv::WordCountShift;
-  }
-  spvtools::SpirvTools tools(kEnvironment);
-  std::string problem;
-  tools.SetMessageConsumer([&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
-    if (level <= SPV_MSG_ERROR && problem.empty()) problem = message;
-  });
-  return tools.Validate(words) ? Error::success() : invalid(llvm::StringRef(problem).rtrim());
-}
-
-Error Binary::locate_definitions() {
-  definitions_.resize(words_[3]);
-  for (const auto& [position, instruction] : llvm::enumerate(instructions_)) {
-    if (instruction.result >= definitions_.size()) return invalid("an id is not below the module's bound");
-    if (instruction.result != 0) definitions_[instruction.result] = position + 1;
+    if (opcode != spv::OpExtInst || !llvm::is_contained(ignored_sets, (*in)[0])) instructions_.push_back(*in);
   }
   return Error::success();
 }
 
+Error Binary::locate_definitions() {
+  definitions_.resize(words_[3]);
+  for (const auto& [position, in] : llvm::enumerate(instructions_)) {
+    if (in.result == 0) continue;
+    if (in.result >= definitions_.size()) return invalid("an id is not below the module's bound");
+    if (definitions_[in.result] != 0) return invalid("%" + llvm::Twine(in.result) + " is defined twice");
+    definitions_[in.result] = position + 1;
+  }
+  return Error::success();
+}
+
+/// Declarations come first. Then each function has its parameters, its blocks if it has a body, and its end.
+Error Binary::check_layout() const {
+  enum class Place : uint8_t { Declarations, Parameters, Blocks, BetweenFunctions };
+  Place place = Place::Declarations;
+  for (const Instruction& in : instructions_) {
+    const bool in_function = place == Place::Parameters || place == Place::Blocks;
+    bool fits = in_function;
+    switch (in.opcode) {
+    case spv::OpFunction: fits = !in_function, place = Place::Parameters; break;
+    case spv::OpFunctionParameter: fits = place == Place::Parameters; break;
+    case spv::OpLabel: place = Place::Blocks; break;
+    case spv::OpFunctionEnd: place = Place::BetweenFunctions; break;
+    default: fits = place == Place::Declarations || place == Place::Blocks;
+    }
+    if (!fits) return invalid(name_of("Op", in.opcode) + " is out of place");
+  }
+  if (place == Place::Parameters || place == Place::Blocks) return invalid("the module is truncated in a function");
+  return Error::success();
+}
+
 Error Binary::index() {
-  for (const Instruction& instruction : instructions_) {
-    switch (instruction.opcode) {
+  bool has_memory_model = false;
+  for (const Instruction& in : instructions_) {
+    const Id target = in[0] % kMaxIds;  // The maps reserve the largest keys.
+    switch (in.opcode) {
     case spv::OpMemoryModel:
-      if (instruction[1] != spv::MemoryModelOpenCL)
-        return failure("the SPIR-V module is a shader, not an OpenCL program");
-      if (instruction[0] != spv::AddressingModelPhysical64)
+      if (in[1] != spv::MemoryModelOpenCL) return failure("the SPIR-V module is a shader, not an OpenCL program");
+      if (in[0] != spv::AddressingModelPhysical64)
         return failure("the SPIR-V module does not use the device's 64-bit addresses (Physical64)");
+      has_memory_model = true;
       break;
-    case spv::OpName: names_[instruction[0]] = literal_string(instruction.from(1)); break;
+    case spv::OpName: names_[target] = literal_string(in.from(1)); break;
     case spv::OpDecorate:
-    case spv::OpDecorateId: decorations_[instruction[0]].push_back(instruction.from(1)); break;
+    case spv::OpDecorateId:
+    case spv::OpDecorateString:
+      if (in.operands.size() < 2 || in[0] >= id_bound()) return invalid("a decoration has no target or no kind");
+      decorations_[target].push_back(in.from(1));
+      break;
+    case spv::OpMemberDecorate:
+      if (in[2] == spv::DecorationVolatile) volatile_members_[target].push_back(in[1]);
+      break;
     case spv::OpGroupDecorate: {
-      const auto group = decorations_.lookup(instruction[0]);
-      for (const Id target : instruction.from(1)) decorations_[target].append(group);
+      const auto group = decorations_.lookup(target);
+      for (const Id member : in.from(1))
+        if (definition(member).opcode != spv::OpDecorationGroup) decorations_[member % kMaxIds].append(group);
       break;
     }
+    case spv::OpGroupMemberDecorate:
+      for (size_t i = 1; i + 1 < in.operands.size() && decoration(target, spv::DecorationVolatile); i += 2)
+        volatile_members_[in[i] % kMaxIds].push_back(in[i + 1]);
+      break;
     default: break;
     }
   }
+  if (!has_memory_model) return invalid("the module is truncated, or has no OpMemoryModel");
   return Error::success();
 }
 
@@ -184,16 +190,19 @@ const Instruction& Binary::definition(Id id) const {
   return id < definitions_.size() && definitions_[id] != 0 ? instructions_[definitions_[id] - 1] : kNone;
 }
 
-std::optional<Words> Binary::decoration(Id id, spv::Decoration kind) const {
-  if (const auto found = decorations_.find(id); found != decorations_.end())
+std::optional<Instruction> Binary::decoration(Id id, spv::Decoration kind) const {
+  if (const auto found = decorations_.find(id % kMaxIds); found != decorations_.end())
     for (const Words words : found->second)
-      if (words[0] == kind) return words.drop_front();
+      if (words[0] == kind) return Instruction{.opcode = spv::OpDecorate, .operands = words.drop_front()};
   return std::nullopt;
 }
 
 bool Binary::has_attribute(Id id, spv::FunctionParameterAttribute attribute) const {
-  return llvm::any_of(decorations_.lookup(id),
-                      [&](Words words) { return words[0] == spv::DecorationFuncParamAttr && words[1] == attribute; });
+  return llvm::is_contained(decorations_.lookup(id), Words({spv::DecorationFuncParamAttr, attribute}));
+}
+
+bool Binary::is_volatile_member(Id structure, uint32_t member) const {
+  return llvm::is_contained(volatile_members_.lookup(structure), member);
 }
 
 }  // namespace heddle::compiler::spirv

@@ -4,11 +4,12 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Error.h>
-#include <spirv/unified1/spirv.hpp>
 
 #include <optional>
 #include <string_view>
 #include <vector>
+
+#include "compiler/spirv/names.h"
 
 namespace heddle::compiler::spirv {
 
@@ -29,7 +30,8 @@ struct Instruction {
 /// The literal string at the start of `words`. It takes size() / 4 + 1 words.
 llvm::StringRef literal_string(Words words);
 
-/// A valid SPIR-V module for 64-bit OpenCL, less its debug information, indexed by id.
+/// A SPIR-V module for 64-bit OpenCL, less its debug information and unused hints, indexed by id. Its layout is sound;
+/// the translator checks the operands.
 class Binary {
  public:
   static llvm::Expected<Binary> parse(std::string_view bytes);
@@ -42,15 +44,15 @@ class Binary {
   const Instruction& type_of(Id value) const { return definition(definition(value).type); }
   llvm::StringRef name(Id id) const { return names_.lookup(id); }
 
-  /// The operands of the first such decoration of `id`.
-  std::optional<Words> decoration(Id id, spv::Decoration kind) const;
+  /// The first such decoration of `id`, with the operands that follow its kind.
+  std::optional<Instruction> decoration(Id id, spv::Decoration kind) const;
   bool has_attribute(Id id, spv::FunctionParameterAttribute attribute) const;
+  bool is_volatile_member(Id structure, uint32_t member) const;
 
  private:
   llvm::Error split();
   llvm::Error locate_definitions();
-  Instruction as_validated(const Instruction& in) const;
-  llvm::Error validate() const;
+  llvm::Error check_layout() const;
   llvm::Error index();
 
   std::vector<uint32_t> words_;  ///< In the host's byte order.
@@ -58,6 +60,7 @@ class Binary {
   std::vector<uint32_t> definitions_;  ///< For each id, one more than its instruction's index, or zero.
   llvm::DenseMap<Id, llvm::StringRef> names_;
   llvm::DenseMap<Id, llvm::SmallVector<Words, 2>> decorations_;
+  llvm::DenseMap<Id, llvm::SmallVector<uint32_t>> volatile_members_;
 };
 
 }  // namespace heddle::compiler::spirv

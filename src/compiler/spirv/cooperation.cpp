@@ -29,6 +29,10 @@ Operand fence_flags(Translator& t, Id semantics) {
 /// The operands start with a pointer, a scope and semantics.
 Value* atomic(Translator& t, const Instruction& in, const char* name, Value* operand, Sign sign = Sign::Signed) {
   llvm::SmallVector<Operand> arguments{t.operand(in[0], sign)};
+  Type* type = operand ? operand->getType() : in.type ? t.type(in.type) : t.getInt32Ty();
+  if (type->isVectorTy() || type->getScalarSizeInBits() == 0)
+    return t.reject(name_of("Op", in.opcode) + " is supported only on scalar numbers",
+                    in.type ? t.type(in.type) : nullptr);
   if (operand) arguments.push_back(t.operand(operand, sign));
   arguments.append({memory_order(t, in[2]), memory_scope(t, in[1])});
   return t.builtin(llvm::Twine("atomic_") + name + "_explicit", in.type ? t.type(in.type) : t.getVoidTy(), arguments);
@@ -134,7 +138,7 @@ Value* broadcast(Translator& t, const Instruction& in) {
   if (!id->getType()->isIntOrIntVectorTy() || lanes_of(id->getType()) > 3) return reject_opcode(t, in);
   llvm::SmallVector<Operand> coordinates;
   for (unsigned i = 0; i < lanes_of(id->getType()); i++)
-    coordinates.push_back(t.operand(t.CreateZExt(t.lane(id, i), t.getInt64Ty()), Sign::Unsigned));
+    coordinates.push_back(t.operand(t.CreateZExtOrTrunc(t.lane(id, i), t.getInt64Ty()), Sign::Unsigned));
   return by_lane(t, name, in[1], coordinates);
 }
 
@@ -173,11 +177,43 @@ Value* translate_synchronisation(Translator& t, const Instruction& in) {
   case spv::OpAtomicXor: return atomic(t, in, "fetch_xor", value());
   case spv::OpAtomicFlagTestAndSet: return atomic(t, in, "flag_test_and_set", nullptr);
   case spv::OpAtomicFlagClear: return atomic(t, in, "flag_clear", nullptr);
+  case spv::OpControlBarrierArriveINTEL: return t.nothing();  // The wait is a whole barrier.
+  case spv::OpControlBarrierWaitINTEL:
   case spv::OpControlBarrier:
     return t.builtin(group_prefix(t, in) + "barrier", t.getVoidTy(), {fence_flags(t, in[2]), memory_scope(t, in[1])});
   case spv::OpMemoryBarrier:
     return t.builtin("atomic_work_item_fence", t.getVoidTy(),
                      {fence_flags(t, in[1]), memory_order(t, in[1]), memory_scope(t, in[0])});
+  default: return nullptr;
+  }
+}
+
+Value* translate_intel_sub_group(Translator& t, const Instruction& in) {
+  const auto shuffle = [&](const char* suffix, size_t values) {
+    Type* type = t.type(in.type);
+    return t.by_lane(type, [&](unsigned i) {
+      llvm::SmallVector<Operand> arguments;
+      for (const Id id : in.operands.take_front(values)) arguments.push_back(t.operand(t.lane(t.value(id), i)));
+      arguments.push_back(as_unsigned(t, in[values]));
+      return t.builtin(llvm::Twine("intel_sub_group_shuffle") + suffix, type->getScalarType(), arguments);
+    });
+  };
+  const auto block = [&](const char* name, size_t operands) {
+    llvm::SmallVector<Operand> arguments;
+    for (const Id id : in.operands.take_front(operands)) arguments.push_back(t.operand(id));
+    Type* data = in.type ? t.type(in.type) : arguments.back().value->getType();
+    // Overloads differ by the result too, so the name says its type.
+    return t.builtin(name + type_name(data, Sign::Unsigned), in.type ? data : t.getVoidTy(), arguments);
+  };
+  switch (in.opcode) {
+  case spv::OpSubgroupShuffleINTEL: return shuffle("", 1);
+  case spv::OpSubgroupShuffleXorINTEL: return shuffle("_xor", 1);
+  case spv::OpSubgroupShuffleDownINTEL: return shuffle("_down", 2);
+  case spv::OpSubgroupShuffleUpINTEL: return shuffle("_up", 2);
+  case spv::OpSubgroupBlockReadINTEL: return block("intel_sub_group_block_read_", 1);
+  case spv::OpSubgroupBlockWriteINTEL: return block("intel_sub_group_block_write_", 2);
+  case spv::OpSubgroupImageBlockReadINTEL: return block("intel_sub_group_block_read_", 2);
+  case spv::OpSubgroupImageBlockWriteINTEL: return block("intel_sub_group_block_write_", 3);
   default: return nullptr;
   }
 }

@@ -31,7 +31,14 @@ constexpr std::pair<uint32_t, StringRef> kRuns[] = {
     {OpenCLLIB::UAbs, "u_abs u_abs_diff u_mul_hi u_mad_hi"},
 };
 
-StringRef name_of(uint32_t number) {
+/// LLVM's optimiser makes these on integers of any width, and llvm-spirv turns them into extended instructions.
+constexpr std::pair<uint32_t, llvm::Intrinsic::ID> kOnAnyWidth[] = {
+    {OpenCLLIB::SMin, llvm::Intrinsic::smin},         {OpenCLLIB::SMax, llvm::Intrinsic::smax},
+    {OpenCLLIB::UMin, llvm::Intrinsic::umin},         {OpenCLLIB::UMax, llvm::Intrinsic::umax},
+    {OpenCLLIB::SAdd_sat, llvm::Intrinsic::sadd_sat}, {OpenCLLIB::UAdd_sat, llvm::Intrinsic::uadd_sat},
+    {OpenCLLIB::SSub_sat, llvm::Intrinsic::ssub_sat}, {OpenCLLIB::USub_sat, llvm::Intrinsic::usub_sat}};
+
+StringRef function_of(uint32_t number) {
   for (auto [next, names] : kRuns)
     for (const StringRef name : llvm::split(names, ' '))
       if (next++ == number) return name;
@@ -40,7 +47,11 @@ StringRef name_of(uint32_t number) {
 
 Value* call(Translator& t, const Instruction& in, const llvm::Twine& name, Words operands, Sign sign) {
   llvm::SmallVector<Operand> arguments;
-  for (const Id id : operands) arguments.push_back(t.operand(id, sign));
+  for (const Id id : operands) {
+    arguments.push_back(t.operand(id, sign));
+    if (!arguments.back().value->getType()->isSingleValueType())
+      return t.invalid(name + " takes only numbers and pointers", t.type(in.type));
+  }
   return t.builtin(name, t.type(in.type), arguments);
 }
 
@@ -63,7 +74,8 @@ Value* print(Translator& t, const Instruction& in) {
       return t.reject("printf cannot print %" + llvm::Twine(id));
     arguments.push_back(argument);
   }
-  if (!arguments[0]->getType()->isPointerTy()) return t.reject("printf's format is not a pointer");
+  if (arguments.empty() || !arguments[0]->getType()->isPointerTy())
+    return t.invalid("printf's format is not a pointer");
   return t.call("printf", t.getInt32Ty(), arguments);
 }
 
@@ -88,9 +100,17 @@ Value* translate_extended(Translator& t, const Instruction& in) {
   case OpenCLLIB::Printf: return print(t, in);
   default: break;
   }
-  StringRef name = name_of(in[1]);
+  StringRef name = function_of(in[1]);
   if (name.empty()) return t.reject("OpenCL.std has no instruction " + llvm::Twine(in[1]), t.type(in.type));
   const Sign sign = name.consume_front("u_") ? Sign::Unsigned : Sign::Signed;
+  const bool takes_reals = in[1] < OpenCLLIB::SAbs && in[1] != OpenCLLIB::Nan;
+  const bool takes_integers = (in[1] >= OpenCLLIB::SAbs && in[1] <= OpenCLLIB::UMul24) || in[1] >= OpenCLLIB::UAbs;
+  const Type* first = t.value(in[2])->getType();
+  if ((takes_reals && !first->isFPOrFPVectorTy()) || (takes_integers && !first->isIntOrIntVectorTy()))
+    return t.invalid("the first operand of " + name + " has the wrong type", t.type(in.type));
+  for (const auto& [number, intrinsic] : kOnAnyWidth)
+    if (number == in[1] && first == t.value(in[3])->getType())
+      return t.CreateBinaryIntrinsic(intrinsic, t.value(in[2]), t.value(in[3]));
   return call(t, in, name, in.from(2), sign);
 }
 

@@ -1,7 +1,10 @@
 // Entry points become kernels, described in the metadata that Clang would give them.
 #include <llvm/ADT/StringExtras.h>
 
+#include <map>
+
 #include "compiler/base/primitives.h"
+#include "compiler/frontend/interface.h"
 #include "compiler/spirv/translator.h"
 
 namespace heddle::compiler::spirv {
@@ -35,7 +38,9 @@ std::string qualifiers_of(const Binary& binary, Id id) {
   if (binary.has_attribute(id, spv::FunctionParameterAttributeNoWrite) ||
       (binary.type_of(id).opcode == spv::OpTypePointer && binary.type_of(id)[0] == spv::StorageClassUniformConstant))
     words.push_back("const");
-  if (binary.has_attribute(id, spv::FunctionParameterAttributeNoAlias)) words.push_back("restrict");
+  if (binary.has_attribute(id, spv::FunctionParameterAttributeNoAlias) ||
+      binary.decoration(id, spv::DecorationRestrict))
+    words.push_back("restrict");
   if (binary.decoration(id, spv::DecorationVolatile)) words.push_back("volatile");
   if (binary.type_of(id).opcode == spv::OpTypePipe) words.push_back("pipe");
   return llvm::join(words, " ");
@@ -57,7 +62,11 @@ void describe_arguments(Translator& t, Function& kernel, const Instruction& func
     spaces.push_back(integer(t, space));
     accesses.push_back(
         text(has_access ? std::array{"read_only", "write_only", "read_write"}[type[is_image ? 7 : 0] % 3] : "none"));
-    types.push_back(text(source_type(t, argument.hasByValAttr() ? type[1] : type.result)));
+    const bool points_to_value = type.opcode == spv::OpTypePointer && argument.hasByValAttr();
+    types.push_back(text(source_type(t, points_to_value ? type[1] : type.result)));
+    if (const uint64_t most = t.decoration_value(id, spv::DecorationMaxByteOffset, spv::DecorationMaxByteOffsetId);
+        most && is_pointer)
+      argument.addAttr(llvm::Attribute::get(t.getContext(), kMostBytes, std::to_string(most)));
     qualifiers.push_back(text(qualifiers_of(binary, id)));
     if (!binary.name(id).empty()) names.push_back(text(binary.name(id)));
   }
@@ -79,20 +88,40 @@ void apply_mode(Translator& t, Function& kernel, const Instruction& mode) {
     Type* const elements[] = {t.getInt8Ty(), t.getInt16Ty(), t.getInt32Ty(), t.getInt64Ty(),
                               t.getHalfTy(), t.getFloatTy(), t.getDoubleTy()};
     Type* type = elements[(mode[2] & 0xFFFF) % std::size(elements)];
-    if (const unsigned lanes = mode[2] >> 16; lanes > 1) type = llvm::FixedVectorType::get(type, lanes);
+    if (const unsigned lanes = mode[2] >> 16; lanes > 1 && lanes <= 16) type = llvm::FixedVectorType::get(type, lanes);
     values = {llvm::ValueAsMetadata::get(llvm::PoisonValue::get(type)), integer(t, 1)};
     return attach("vec_type_hint");
   }
-  for (const uint32_t word : mode.from(2))
-    values.push_back(integer(t, static_cast<uint32_t>(mode.opcode == spv::OpExecutionModeId ? t.number(word) : word)));
+  const auto operand = [&](size_t index) {
+    return mode.opcode == spv::OpExecutionModeId ? t.number(mode[2 + index]) : mode[2 + index];
+  };
+  const auto attach_operands = [&](StringRef kind, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+      if (operand(i) == 0 || operand(i) > UINT32_MAX) t.reject(name_of("ExecutionMode", mode[1]) + " is out of range");
+      values.push_back(integer(t, static_cast<uint32_t>(operand(i))));
+    }
+    attach(kind);
+  };
   switch (mode[1]) {
   case spv::ExecutionModeLocalSize:
-  case spv::ExecutionModeLocalSizeId: return attach("reqd_work_group_size");
+  case spv::ExecutionModeLocalSizeId: return attach_operands("reqd_work_group_size", 3);
   case spv::ExecutionModeLocalSizeHint:
-  case spv::ExecutionModeLocalSizeHintId: return attach("work_group_size_hint");
-  case spv::ExecutionModeSubgroupSize: return attach("intel_reqd_sub_group_size");
+  case spv::ExecutionModeLocalSizeHintId:
+    if (operand(0) != 0 && operand(1) != 0 && operand(2) != 0) attach_operands("work_group_size_hint", 3);
+    return;
+  case spv::ExecutionModeSubgroupSize: return attach_operands("intel_reqd_sub_group_size", 1);
+  case spv::ExecutionModeSubgroupsPerWorkgroup:
+  case spv::ExecutionModeSubgroupsPerWorkgroupId: return kernel.addFnAttr(kSubGroupCount, std::to_string(operand(0)));
+  // These would change what the kernel computes, or when it runs. The others are hints, or ask for what holds anyway.
   case spv::ExecutionModeInitializer:
-  case spv::ExecutionModeFinalizer: t.reject("initialiser and finaliser kernels are not supported"); return;
+  case spv::ExecutionModeFinalizer:
+  case spv::ExecutionModeDenormFlushToZero:
+  case spv::ExecutionModeRoundingModeRTZ:
+  case spv::ExecutionModeRoundingModeRTPINTEL:
+  case spv::ExecutionModeRoundingModeRTNINTEL:
+  case spv::ExecutionModeFloatingPointModeALTINTEL:
+    t.reject(name_of("ExecutionMode", mode[1]) + " is not supported");
+    return;
   default: return;
   }
 }
@@ -100,12 +129,23 @@ void apply_mode(Translator& t, Function& kernel, const Instruction& mode) {
 }  // namespace
 
 Function* wrap_as_kernel(Translator& t, Function& function) {
-  Function* kernel = Function::Create(function.getFunctionType(), Function::ExternalLinkage, "", t.module());
+  // A kernel takes a struct or an array as Clang passes it, by address.
+  llvm::SmallVector<Type*> types(function.getFunctionType()->params());
+  for (Type*& type : types)
+    if (type->isAggregateType()) type = t.getPtrTy();
+  Function* kernel =
+      Function::Create(llvm::FunctionType::get(t.getVoidTy(), types, false), Function::ExternalLinkage, "", t.module());
   kernel->setAttributes(function.getAttributes());
   kernel->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(t.getContext(), "", kernel));
-  llvm::CallInst* call =
-      builder.CreateCall(&function, llvm::to_vector_of<Value*>(llvm::make_pointer_range(kernel->args())));
+  llvm::SmallVector<Value*> arguments;
+  for (const auto& [argument, type] : llvm::zip(kernel->args(), function.getFunctionType()->params())) {
+    arguments.push_back(&argument);
+    if (!type->isAggregateType()) continue;
+    argument.addAttr(llvm::Attribute::getWithByValType(t.getContext(), type));
+    arguments.back() = builder.CreateLoad(type, &argument);
+  }
+  llvm::CallInst* call = builder.CreateCall(&function, arguments);
   call->setCallingConv(function.getCallingConv());
   call->setAttributes(function.getAttributes());
   builder.CreateRetVoid();
@@ -113,14 +153,21 @@ Function* wrap_as_kernel(Translator& t, Function& function) {
 }
 
 void describe_kernels(Translator& t) {
-  llvm::DenseMap<Id, llvm::SmallVector<const Instruction*, 1>> entries, modes;
+  std::map<Id, llvm::SmallVector<const Instruction*, 1>> modes;
+  std::map<Id, unsigned> uses;
   for (const Instruction& in : t.binary().instructions()) {
-    if (in.opcode == spv::OpEntryPoint) entries[in[1]].push_back(&in);
+    if (in.opcode == spv::OpEntryPoint) uses[in[1]]++;
+    if (in.opcode == spv::OpFunctionCall) uses[in[0]]++;
     if (in.opcode == spv::OpExecutionMode || in.opcode == spv::OpExecutionModeId) modes[in[0]].push_back(&in);
   }
   for (const Instruction& entry : t.binary().instructions()) {
     if (entry.opcode != spv::OpEntryPoint) continue;
     const StringRef name = literal_string(entry.from(2));
+    const Instruction& function = t.binary().definition(entry[1]);
+    if (function.opcode != spv::OpFunction || (&function)[parameters_of(function).size() + 1].opcode != spv::OpLabel) {
+      t.invalid("entry point '" + name + "' has no body; the module may be truncated");
+      return;
+    }
     auto* kernel = cast<Function>(t.value(entry[1]));
     if (entry[0] != spv::ExecutionModelKernel || name.empty() || name.starts_with("llvm.")) {
       t.reject("entry point '" + name + "' is not an OpenCL kernel");
@@ -129,18 +176,19 @@ void describe_kernels(Translator& t) {
     // llvm-spirv lists the blocks that are enqueued on the device. The host cannot pass them their captures.
     if (name.contains("_block_invoke") && !kernel->arg_empty() && kernel->getArg(0)->getType() == t.getPtrTy(kGeneric))
       continue;
-    if (entries[entry[1]].size() > 1) kernel = wrap_as_kernel(t, *kernel);
+    if (uses[entry[1]] > 1 || llvm::any_of(kernel->getFunctionType()->params(), std::mem_fn(&Type::isAggregateType)))
+      kernel = wrap_as_kernel(t, *kernel);
     // Producers export a kernel's body under the kernel's own name, for other kernels to call.
     if (llvm::GlobalValue* other = t.module().getNamedValue(name); other && other != kernel) {
-      const auto* function = dyn_cast<Function>(other);
-      if (function && function->getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
+      const auto* namesake = dyn_cast<Function>(other);
+      if (namesake && namesake->getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
         t.reject("two kernels are named " + name);
       other->setName("__clang_ocl_kern_imp_" + name);
     }
     kernel->setName(name);
     kernel->setLinkage(Function::ExternalLinkage);
     kernel->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
-    describe_arguments(t, *kernel, t.binary().definition(entry[1]));
+    describe_arguments(t, *kernel, function);
     for (const Instruction* mode : modes[entry[1]]) apply_mode(t, *kernel, *mode);
   }
 }

@@ -15,11 +15,11 @@ Access access_of(Translator& t, Id pointer, Words operands) {
   const uint32_t mask = operands.empty() ? 0 : operands[0];
   Type* type = t.pointee(pointer);
   llvm::Align alignment;
-  if (mask & spv::MemoryAccessAlignedMask)
+  if (mask & spv::MemoryAccessAlignedMask && operands.size() > 1)
     alignment = checked_alignment(operands[1]).valueOrOne();
   else if (type->isSized() && !t.unaligned.contains(pointer))
     alignment = t.module().getDataLayout().getABITypeAlign(type);
-  return {alignment, (mask & spv::MemoryAccessVolatileMask) || t.binary().decoration(pointer, spv::DecorationVolatile)};
+  return {alignment, (mask & spv::MemoryAccessVolatileMask) || t.is_volatile(pointer)};
 }
 
 Value* size_of(Translator& t, Type* type) {
@@ -28,7 +28,10 @@ Value* size_of(Translator& t, Type* type) {
 }
 
 Value* copy(Translator& t, const Instruction& in, Value* bytes, Words operands) {
-  const size_t first_length = !operands.empty() && operands[0] & spv::MemoryAccessAlignedMask ? 2 : 1;
+  constexpr uint32_t kWithOperand = uint32_t{spv::MemoryAccessAlignedMask} | spv::MemoryAccessMakePointerAvailableMask |
+                                    spv::MemoryAccessMakePointerVisibleMask | spv::MemoryAccessAliasScopeINTELMaskMask |
+                                    spv::MemoryAccessNoAliasINTELMaskMask;
+  const size_t first_length = operands.empty() ? 1 : 1 + std::popcount(operands[0] & kWithOperand);
   const Access to = access_of(t, in[0], operands);
   const Access from =
       access_of(t, in[1], operands.size() > first_length ? operands.drop_front(first_length) : operands);
@@ -36,33 +39,48 @@ Value* copy(Translator& t, const Instruction& in, Value* bytes, Words operands) 
                         to.is_volatile || from.is_volatile);
 }
 
-Value* access_chain(Translator& t, const Instruction& in, bool has_element, bool in_bounds) {
-  Type* const outer = t.pointee(in[0]);
-  if (!outer->isSized()) return t.reject("a pointer's target has no size", t.type(in.type));
+Value* access_chain(Translator& t, const Instruction& in) {
+  const bool has_element = in.opcode == spv::OpPtrAccessChain || in.opcode == spv::OpInBoundsPtrAccessChain;
+  const bool in_bounds = in.opcode == spv::OpInBoundsAccessChain || in.opcode == spv::OpInBoundsPtrAccessChain;
+  Id part = t.binary().type_of(in[0])[1];
+  Type* const outer = t.type(part)->isVoidTy() ? t.getInt8Ty() : t.type(part);
+  if (!outer->isSized()) return t.invalid("a pointer's target has no size", t.type(in.type));
   llvm::SmallVector<Value*> indices{has_element ? t.value(in[1]) : t.getInt32(0)};
-  bool unaligned = t.unaligned.contains(in[0]);
-  Type* type = outer;
   for (const Id index : in.from(has_element ? 2 : 1)) {
-    const auto* structure = dyn_cast<llvm::StructType>(type);
-    unaligned |= structure && structure->isPacked();
-    indices.push_back(structure ? t.getInt32(static_cast<uint32_t>(t.number(index))) : t.value(index));
-    type = llvm::GetElementPtrInst::getTypeAtIndex(type, indices.back());
-    if (!type) return t.reject("an access chain has a bad index", t.type(in.type));
+    const Instruction& whole = t.binary().definition(part);
+    if (whole.opcode == spv::OpTypeStruct) {
+      const auto member = static_cast<uint32_t>(t.number(index));
+      if (member >= whole.operands.size()) return t.invalid("an access chain has a bad index", t.type(in.type));
+      if (t.binary().decoration(part, spv::DecorationCPacked)) t.unaligned.insert(in.result);
+      if (t.binary().is_volatile_member(part, member)) t.volatiles.insert(in.result);
+      indices.push_back(t.getInt32(member));
+      part = whole[member];
+    } else if (llvm::is_contained({spv::OpTypeArray, spv::OpTypeRuntimeArray, spv::OpTypeVector}, whole.opcode)) {
+      if (whole.opcode != spv::OpTypeVector || whole[1] > 1) indices.push_back(t.value(index));
+      part = whole[0];
+    } else {
+      return t.invalid("an access chain has too many indices", t.type(in.type));
+    }
   }
-  if (!indices[0]->getType()->isIntegerTy()) return t.reject("an access chain has a bad index", t.type(in.type));
-  if (unaligned) t.unaligned.insert(in.result);
   return t.CreateGEP(outer, t.value(in[0]), indices, "",
                      in_bounds ? llvm::GEPNoWrapFlags::inBounds() : llvm::GEPNoWrapFlags::none());
 }
 
-Value* variable(Translator& t, const Instruction& in) {
+Value* variable(Translator& t, const Instruction& in, uint64_t count = 1) {
   const llvm::Align alignment = alignment_of(t, in.result);
   if (!t.problem().empty()) return t.reject("", t.type(in.type));
-  llvm::AllocaInst* slot = t.temporary(t.pointee(in.result));
+  Type* type = t.pointee(in.result);
+  llvm::AllocaInst* slot = t.temporary(count == 1 ? type : llvm::ArrayType::get(type, count));
   slot->setAlignment(alignment);
   slot->setName(t.binary().name(in.result));
-  if (in[1]) t.CreateStore(t.value(in[1]), slot);
+  if (in.opcode == spv::OpVariable && in[1]) t.CreateStore(t.value(in[1]), slot);
   return slot;
+}
+
+Value* variable_length_array(Translator& t, const Instruction& in) {
+  const auto* count = dyn_cast<llvm::ConstantInt>(t.value(in[0]));
+  if (count && count->getValue().isIntN(24)) return variable(t, in, count->getZExtValue());
+  return t.reject("OpVariableLengthArrayINTEL is supported only with a small constant length", t.type(in.type));
 }
 
 Value* checked_cast(Translator& t, const Instruction& in) {
@@ -80,6 +98,8 @@ Value* translate_memory(Translator& t, const Instruction& in) {
   const auto address = [&](size_t index) { return t.CreatePtrToInt(t.value(in[index]), t.getInt64Ty()); };
   switch (in.opcode) {
   case spv::OpVariable: return variable(t, in);
+  case spv::OpVariableLengthArrayINTEL: return variable_length_array(t, in);
+  case spv::OpSaveMemoryINTEL: return llvm::Constant::getNullValue(t.type(in.type));
   case spv::OpLoad: {
     const Access access = access_of(t, in[0], in.from(1));
     return t.CreateAlignedLoad(t.type(in.type), t.value(in[0]), access.alignment, access.is_volatile);
@@ -89,11 +109,11 @@ Value* translate_memory(Translator& t, const Instruction& in) {
     return t.CreateAlignedStore(t.value(in[1]), t.value(in[0]), access.alignment, access.is_volatile);
   }
   case spv::OpCopyMemory: return copy(t, in, size_of(t, t.pointee(in[0])), in.from(2));
-  case spv::OpCopyMemorySized: return copy(t, in, t.CreateZExt(t.value(in[2]), t.getInt64Ty()), in.from(3));
-  case spv::OpAccessChain: return access_chain(t, in, false, false);
-  case spv::OpInBoundsAccessChain: return access_chain(t, in, false, true);
-  case spv::OpPtrAccessChain: return access_chain(t, in, true, false);
-  case spv::OpInBoundsPtrAccessChain: return access_chain(t, in, true, true);
+  case spv::OpCopyMemorySized: return copy(t, in, t.CreateZExtOrTrunc(t.value(in[2]), t.getInt64Ty()), in.from(3));
+  case spv::OpAccessChain:
+  case spv::OpInBoundsAccessChain:
+  case spv::OpPtrAccessChain:
+  case spv::OpInBoundsPtrAccessChain: return access_chain(t, in);
   case spv::OpPtrEqual: return t.CreateICmpEQ(t.value(in[0]), t.value(in[1]));
   case spv::OpPtrNotEqual: return t.CreateICmpNE(t.value(in[0]), t.value(in[1]));
   case spv::OpPtrDiff: {
@@ -103,6 +123,8 @@ Value* translate_memory(Translator& t, const Instruction& in) {
   case spv::OpSizeOf: return t.CreateZExtOrTrunc(size_of(t, t.pointee(in[0])), t.type(in.type));
   case spv::OpConvertPtrToU: return t.CreatePtrToInt(t.value(in[0]), t.type(in.type));
   case spv::OpConvertUToPtr: return t.CreateIntToPtr(t.value(in[0]), t.type(in.type));
+  case spv::OpPtrCastToCrossWorkgroupINTEL:
+  case spv::OpCrossWorkgroupCastToPtrINTEL:
   case spv::OpPtrCastToGeneric:
   case spv::OpGenericCastToPtr: return t.CreateAddrSpaceCast(t.value(in[0]), t.type(in.type));
   case spv::OpGenericCastToPtrExplicit: return checked_cast(t, in);

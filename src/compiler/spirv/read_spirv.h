@@ -10,7 +10,8 @@
 
 namespace heddle::compiler {
 
-/// Validates a SPIR-V module and lists its specialisation constants, each with zeros of its size.
+/// Lists the specialisation constants of a SPIR-V module, each with zeros of its size. It fails if the module is
+/// invalid. One that only needs what Heddle lacks fails later, where there is a build log.
 llvm::Expected<std::vector<protocol::SpecConstant>> inspect_spirv(std::string_view binary);
 
 /// Validates a SPIR-V module and translates it to Heddle IR. Kernels are `spir_kernel` functions with Clang's

@@ -56,6 +56,19 @@ std::string type_name(const Type* type, Sign sign) {
          (std::array{"char", "short", "int", "long"}[width_index(type)] + lane_suffix(type));
 }
 
+uint64_t part_count(const Type* type) {
+  return type->isStructTy()  ? type->getStructNumElements()
+         : type->isArrayTy() ? type->getArrayNumElements()
+                             : lanes_of(type);
+}
+
+Type* part_type(Type* type, uint64_t index) {
+  if (index >= part_count(type)) return nullptr;
+  return type->isStructTy()  ? type->getStructElementType(index)
+         : type->isArrayTy() ? type->getArrayElementType()
+                             : type->getScalarType();
+}
+
 std::string image_name(const Instruction& image) {
   if (image[1] == spv::DimBuffer) return "image1d_buffer";
   return "image" + std::to_string(image[1] + 1) + "d" + (image[3] ? "_array" : "") + (image[2] == 1 ? "_depth" : "");
@@ -75,59 +88,108 @@ Value* Translator::reject(const Twine& reason, Type* type) {
   return llvm::PoisonValue::get(type && !type->isVoidTy() ? type : getInt32Ty());
 }
 
+Value* Translator::invalid(const Twine& reason, Type* type) {
+  is_invalid_ |= problem_.empty();
+  return reject(reason, type);
+}
+
 Type* Translator::type(Id id) {
-  return id < types_.size() && types_[id] ? types_[id] : reject("%" + Twine(id) + " is not a type")->getType();
+  return id < types_.size() && types_[id] ? types_[id] : invalid("%" + Twine(id) + " is not a type")->getType();
+}
+
+void Translator::define(Id id, Value* value) {
+  values_[id] = value;
+  llvm::Instruction* stand_in = awaited_.lookup(id);
+  if (!stand_in || stand_in == value || !problem_.empty()) return;
+  stand_in->setOperand(0, value);
+  arrived_.push_back(stand_in);
+  awaited_.erase(id);
 }
 
 Value* Translator::value(Id id) {
   const Instruction& definition = binary_.definition(id);
-  if (definition.opcode == spv::OpVariable && function_)
-    if (const auto which = binary_.decoration(id, spv::DecorationBuiltIn))
-      return builtin_variable(id, static_cast<spv::BuiltIn>(which->front()));
   if (definition.result != 0 && values_[id]) return values_[id];
-  return reject("%" + Twine(id) + " has no value here", definition.type ? type(definition.type) : nullptr);
+  if (definition.type == 0) return invalid("%" + Twine(id) + " is not a value");
+  if (Value* known = prologue_values_.lookup(id)) return known;
+  if (Value* stand_in = awaited_.lookup(id)) return stand_in;
+  return in_prologue(definition);
+}
+
+Value* Translator::in_prologue(const Instruction& definition) {
+  const Id id = definition.result;
+  const InsertPointGuard guard(*this);
+  SetInsertPoint(prologue_->getTerminator());
+  Value* made = nullptr;
+  if (const auto which = binary_.decoration(id, spv::DecorationBuiltIn); which && definition.opcode == spv::OpVariable)
+    made = builtin_variable(id, (*which)[0]);
+  else if (deferred_.contains(id))
+    made = translate_constant(*this, definition, {});
+  if (made) return prologue_values_[id] = made;
+  // Some producers put a block before one that dominates it.
+  Type* wanted = type(definition.type);
+  if (!wanted->isSized()) return invalid("%" + Twine(id) + " is not a value");
+  return awaited_[id] = Insert(new llvm::FreezeInst(llvm::PoisonValue::get(wanted)));
 }
 
 llvm::Constant* Translator::constant(Id id) {
   Value* result = value(id);
-  if (!isa<llvm::Constant>(result)) result = reject("%" + Twine(id) + " is not a constant", result->getType());
+  if (!isa<llvm::Constant>(result))
+    result = reject("%" + Twine(id) + " is needed as a constant, and cannot be evaluated", result->getType());
   return cast<llvm::Constant>(result);
 }
 
 uint64_t Translator::number(Id id) {
-  if (const auto* integer = dyn_cast<llvm::ConstantInt>(value(id))) return integer->getZExtValue();
+  if (const auto* integer = dyn_cast<llvm::ConstantInt>(value(id))) return integer->getLimitedValue();
   reject("%" + Twine(id) + " is not an integer constant");
   return 0;
 }
 
+uint64_t Translator::decoration_value(Id id, spv::Decoration literal, spv::Decoration by_id) {
+  if (const auto stated = binary_.decoration(id, by_id)) return number((*stated)[0]);
+  return binary_.decoration(id, literal).value_or(Instruction())[0];
+}
+
 llvm::BasicBlock* Translator::block(Id label) {
-  if (auto* found = dyn_cast<llvm::BasicBlock>(value(label))) return found;
-  reject("%" + Twine(label) + " is not a label");
+  auto* found = dyn_cast<llvm::BasicBlock>(value(label));
+  if (found && found->getParent() == prologue_->getParent()) return found;
+  invalid("%" + Twine(label) + " is not a label of this function");
   return GetInsertBlock();
 }
 
-void Translator::enter(llvm::Function& function) {
-  function_ = &function;
-  builtin_variables_.clear();
+void Translator::enter(llvm::Function& function, llvm::BasicBlock& first) {
+  prologue_ = llvm::BasicBlock::Create(getContext(), "", &function, &first);
+  SetInsertPoint(prologue_);
+  CreateBr(&first);
+  SetInsertPoint(&first);
+}
+
+void Translator::leave() {
+  if (!awaited_.empty()) invalid("%" + Twine(awaited_.begin()->first) + " is used where it has no value");
+  awaited_.clear();
+  // Not before now: a copy of a value is the value itself, so a stand-in may have other ids.
+  for (llvm::Instruction* stand_in : std::exchange(arrived_, {})) {
+    if (stand_in->getOperand(0) != stand_in) stand_in->replaceAllUsesWith(stand_in->getOperand(0));
+    stand_in->setOperand(0, llvm::PoisonValue::get(stand_in->getType()));
+  }
+  prologue_values_.clear();
+  prologue_ = nullptr;
+  ClearInsertionPoint();
 }
 
 llvm::AllocaInst* Translator::temporary(Type* type) {
   const InsertPointGuard guard(*this);
-  SetInsertPoint(&function_->getEntryBlock(), function_->getEntryBlock().begin());
+  SetInsertPoint(prologue_, prologue_->begin());
   return CreateAlloca(type);
 }
 
 /// A program may point into a built-in variable, so each function gets a copy in memory. The optimiser removes it.
-Value* Translator::builtin_variable(Id id, spv::BuiltIn which) {
-  if (Value* copy = builtin_variables_.lookup(id)) return copy;
+Value* Translator::builtin_variable(Id id, uint32_t which) {
   Type* pointer = type(binary_.definition(id).type);
   Type* content = pointee(id);
-  const auto* entry = std::ranges::find(kBuiltinVariables, which, &BuiltinVariable::which);
-  if (entry == std::end(kBuiltinVariables) || !content->isIntOrIntVectorTy())
-    return reject("built-in variable " + Twine(uint32_t{which}) + " is not supported", pointer);
+  const auto* entry = llvm::find_if(kBuiltinVariables, [&](const auto& each) { return each.which == which; });
+  if (entry == std::end(kBuiltinVariables) || !content->isIntOrIntVectorTy() || !pointer->isPointerTy())
+    return reject(name_of("BuiltIn", which) + " is not supported", pointer);
   llvm::AllocaInst* copy = temporary(content);
-  const InsertPointGuard guard(*this);
-  SetInsertPoint(copy->getParent(), copy->getParent()->getFirstNonPHIOrDbgOrAlloca());
   const auto along = [&](unsigned dimension) {
     Value* size = builtin(entry->function, getInt64Ty(), {operand(getInt32(dimension), Sign::Unsigned)});
     return CreateZExtOrTrunc(size, content->getScalarType());
@@ -136,7 +198,7 @@ Value* Translator::builtin_variable(Id id, spv::BuiltIn which) {
   CreateStore(
       entry->per_dimension ? by_lane(content, along) : CreateZExtOrTrunc(builtin(entry->function, natural), content),
       copy);
-  return builtin_variables_[id] = CreateAddrSpaceCast(copy, pointer);
+  return CreateAddrSpaceCast(copy, pointer);
 }
 
 std::string Translator::mangle_type(Id id, Sign sign) {
@@ -148,7 +210,7 @@ std::string Translator::mangle_type(Id id, Sign sign) {
   case spv::OpTypeDeviceEvent: return mangle_name("ocl_clkevent");
   case spv::OpTypeReserveId: return mangle_name("ocl_reserveid");
   case spv::OpTypePointer: {
-    const unsigned space = type(id)->getPointerAddressSpace();
+    const unsigned space = type(id)->isPointerTy() ? type(id)->getPointerAddressSpace() : kPrivate;
     const bool to_pointer = binary_.definition(in[1]).opcode == spv::OpTypePointer;
     return (space == kPrivate ? "P" : "PU3AS" + std::to_string(space)) + (to_pointer ? "v" : mangle_type(in[1], sign));
   }
@@ -170,6 +232,10 @@ Value* Translator::builtin(const Twine& name, Type* result, llvm::ArrayRef<Opera
   std::string symbol = "_Z" + mangle_name(name.str()) + (arguments.empty() ? "v" : "");
   llvm::SmallVector<Value*> values;
   for (const auto& [value, mangled] : arguments) {
+    const Type* type = value->getType();
+    const bool is_odd = type->isIntOrIntVectorTy() && !type->isIntegerTy(1) &&
+                        !llvm::is_contained({8U, 16U, 32U, 64U}, type->getScalarSizeInBits());
+    if (is_odd) return reject(name + " is not supported on " + Twine(type->getScalarSizeInBits()) + " bits", result);
     symbol += mangled;
     values.push_back(value->getType()->isIntegerTy(1) ? CreateZExt(value, getInt32Ty()) : value);
   }
@@ -177,7 +243,6 @@ Value* Translator::builtin(const Twine& name, Type* result, llvm::ArrayRef<Opera
 }
 
 Value* Translator::call(llvm::StringRef symbol, Type* result, llvm::ArrayRef<Value*> arguments) {
-  if (!function_) return reject("a constant needs " + symbol + ", which cannot be evaluated", result);
   llvm::SmallVector<Type*> types;
   for (const Value* argument : arguments) types.push_back(argument->getType());
   const bool variadic = symbol == "printf";
