@@ -2,7 +2,9 @@ find_package(OpenCL REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(GIF REQUIRED)
-find_library(SNDFILE_LIBRARY sndfile REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil>=57.24)
 option(HEDDLE_WITH_MPI "Let the programs split their work under mpirun" ON)
 option(HEDDLE_WITH_SDL "Let `heddle particles` open a window" ON)
 
@@ -11,14 +13,14 @@ set(CMAKE_C_STANDARD 11)
 
 add_library(apps_common STATIC
   common/command_line.cpp common/compare.cpp common/compute.cpp common/image.cpp common/jpeg.cpp common/npy.cpp
-  common/output_file.cpp common/png.cpp common/progress.cpp)
+  common/apng.cpp common/orientation.cpp common/output_file.cpp common/png_reader.cpp common/png_writer.cpp
+  common/progress.cpp)
 target_include_directories(apps_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(apps_common PUBLIC OpenCL::OpenCL PRIVATE PNG::PNG JPEG::JPEG)
+target_link_libraries(apps_common PUBLIC OpenCL::OpenCL PRIVATE PNG::PNG JPEG::JPEG ZLIB::ZLIB)
 
 add_library(apps_ranks STATIC common/ranks.cpp)
 target_link_libraries(apps_ranks PUBLIC apps_common)
 if(HEDDLE_WITH_MPI)
-  find_package(PkgConfig REQUIRED)
   pkg_check_modules(MPI REQUIRED IMPORTED_TARGET mpi-c)
   target_link_libraries(apps_ranks PRIVATE PkgConfig::MPI)
   target_compile_definitions(apps_ranks PRIVATE WITH_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
@@ -40,7 +42,7 @@ function(add_app name)
 endfunction()
 
 add_app(rotate)
-add_app(fft apps_ranks ${SNDFILE_LIBRARY})
+add_app(fft apps_ranks PkgConfig::FFMPEG)
 add_app(particles apps_ranks GIF::GIF)
 if(HEDDLE_WITH_SDL)
   find_package(SDL2 REQUIRED CONFIG)

@@ -6,11 +6,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   cmake ninja-build pkgconf python3 g++
   clang-22 lld-22 llvm-22-dev libclang-22-dev liblld-22-dev libclang-rt-22-dev
-  libzstd-dev zlib1g-dev libxxhash-dev libfmt-dev spirv-tools spirv-headers ocl-icd-opencl-dev
-  libpng-dev libjpeg-dev libgif-dev libsndfile1-dev libsdl2-dev libopenmpi-dev
+  libzstd-dev zlib1g-dev libxxhash-dev libfmt-dev spirv-headers ocl-icd-opencl-dev
+  libpng-dev libjpeg-dev libgif-dev libavformat-dev libsdl2-dev libopenmpi-dev
 )
 test_packages=(
-  libgtest-dev libgmock-dev llvm-22-tools
+  libgtest-dev libgmock-dev llvm-22-tools spirv-tools ffmpeg
   python3-pytest python3-numpy python3-pil libfftw3-double3 openmpi-bin xvfb
   xauth libgl-dev libegl-dev libopengl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0
 )

@@ -10,22 +10,30 @@
 namespace apps {
 namespace {
 
-/// 1 to 8, where 1 is upright. Damaged metadata counts as upright, as it does in viewers.
-unsigned exif_orientation(std::span<const uint8_t> exif) {
-  const auto number = [&](size_t at, size_t bytes) {
-    unsigned value = 0;
-    for (size_t i = 0; i < bytes && at + bytes <= exif.size(); i++)
-      value = value << 8 | exif[at + (exif[0] == 'M' ? i : bytes - 1 - i)];
-    return value;
-  };
-  constexpr unsigned kOrientationTag = 0x112;
-  const size_t directory = number(4, 4);
-  for (size_t i = 0; i < std::min<size_t>(number(directory, 2), exif.size() / 12); i++) {
-    const size_t entry = directory + 2 + 12 * i;
-    const unsigned value = number(entry + 8, 2);
-    if (number(entry, 2) == kOrientationTag && value >= 1 && value <= 8) return value;
+Image cmyk_to_rgb(const Image& inks) {
+  Image rgb(inks.width, inks.height, 3, 8);
+  for (size_t i = 0; i < rgb.samples(); i++)
+    rgb.data[i] = (inks.data[i / 3 * 4 + i % 3] * inks.data[i / 3 * 4 + 3] + 127) / 255;
+  return rgb;
+}
+
+bool names_png(const OutputFile& file) { return extension_of(file.path()) == ".png"; }
+
+/// Returns what the file's format cannot hold.
+std::vector<std::string> write_and_commit(std::span<const Image> images, const Metadata& metadata,
+                                          const Animation& animation, OutputFile& file) {
+  check_writable(images[0], file.path());
+  std::vector<std::string> lost;
+  try {
+    lost = names_png(file) ? write_png(images, metadata, animation, file.stream())
+                           : write_jpeg(images[0], metadata, file.stream());
+  } catch (const std::runtime_error& error) {
+    fail("cannot write ", file.path(), ": ", std::ferror(file.stream()) ? std::strerror(errno) : error.what());
   }
-  return 1;
+  file.commit();
+  if (!names_png(file) && images.size() > 1)
+    lost.push_back("the " + std::to_string(images.size() - 1) + " later frame(s) of the animation");
+  return lost;
 }
 
 }  // namespace
@@ -37,40 +45,37 @@ Image::Image(size_t width, size_t height, int channels, int depth)
   data = std::make_unique_for_overwrite<uint8_t[]>(bytes());
 }
 
-Image upright(Image image, std::span<const uint8_t> exif) {
-  const unsigned orientation = exif_orientation(exif);
-  if (orientation == 1) return image;
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image result(transposed ? image.height : image.width, transposed ? image.width : image.height, image.channels,
-               image.depth);
-  result.colour_profile = std::move(image.colour_profile);
-  const size_t size = image.pixel_bytes();
-  for (int y = 0; y < result.height; y++) {
-    for (int x = 0; x < result.width; x++) {
-      int u = transposed ? y : x, v = transposed ? x : y;
-      if (from_right) u = image.width - 1 - u;
-      if (from_bottom) v = image.height - 1 - v;
-      std::memcpy(result.row(y) + x * size, image.row(v) + u * size, size);
-    }
-  }
+Image Image::with_size(size_t new_width, size_t new_height) const {
+  Image result(new_width, new_height, channels, depth);
+  result.is_cmyk = is_cmyk;
   return result;
 }
 
-Image read_image(const std::string& path) {
+Image Image::blank() const {
+  Image result = with_size(width, height);
+  std::memset(result.data.get(), 0, bytes());
+  return result;
+}
+
+Picture read_picture(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::fopen(path.c_str(), "rb"), std::fclose);
   try {
     if (!stream) fail(std::strerror(errno));
     const int first = std::fgetc(stream.get());
     if (first == EOF) fail(std::ferror(stream.get()) ? std::strerror(errno) : "the file is empty");
     std::ungetc(first, stream.get());
-    if (first == 0x89) return read_png(stream.get());
-    if (first == 0xFF) return read_jpeg(stream.get());
-    fail("it is neither a PNG nor a JPEG file");
+    if (first != 0x89 && first != 0xFF) fail("it is neither a PNG nor a JPEG file");
+    Picture picture = first == 0x89 ? read_png(stream.get()) : read_jpeg(stream.get());
+    set_upright(picture);
+    return picture;
   } catch (const std::runtime_error& error) {
     fail("cannot read ", path, ": ", error.what());
   }
+}
+
+Image read_image(const std::string& path) {
+  Image image = std::move(read_picture(path).images[0]);
+  return image.is_cmyk ? cmyk_to_rgb(image) : std::move(image);
 }
 
 void check_writable(const Image& image, const std::string& path) {
@@ -81,14 +86,20 @@ void check_writable(const Image& image, const std::string& path) {
   if (image.depth == 16) fail("cannot write ", path, ": JPEG cannot hold 16-bit samples; use .png");
 }
 
-void write_image(const Image& image, OutputFile& file) {
-  check_writable(image, file.path());
-  try {
-    extension_of(file.path()) == ".png" ? write_png(image, file) : write_jpeg(image, file);
-  } catch (const std::runtime_error& error) {
-    fail("cannot write ", file.path(), ": ", std::ferror(file.stream()) ? std::strerror(errno) : error.what());
+void write_image(const Image& image, OutputFile& file) { write_and_commit({&image, 1}, {}, {}, file); }
+
+std::vector<std::string> write_picture(Picture picture, OutputFile& file) {
+  if (names_png(file) && picture.images[0].is_cmyk) {
+    picture.images[0] = cmyk_to_rgb(picture.images[0]);
+    picture.losses.emplace_back(
+        picture.metadata.colour_profile.empty()
+            ? "PNG cannot hold CMYK, so the picture is converted to RGB"
+            : "PNG cannot hold CMYK, so the picture is converted to RGB without its colour profile");
+    picture.metadata.colour_profile.clear();
   }
-  file.commit();
+  for (const std::string& lost : write_and_commit(picture.images, picture.metadata, picture.animation, file))
+    picture.losses.push_back((names_png(file) ? "PNG cannot hold " : "JPEG cannot hold ") + lost);
+  return std::move(picture.losses);
 }
 
 }  // namespace apps

@@ -1,5 +1,7 @@
 #include "common/npy.h"
 
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_half.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -78,26 +80,31 @@ void NpyReader::parse_header() {
   const std::string_view header = file.substr(start, length);
   data_ = header.data() + length;
 
-  std::string_view type = value_of(header, "descr");
-  if (type.starts_with('[')) fail("structured arrays are not supported");
-  type = type.substr(0, std::min<size_t>(type.find_first_of("'\""), 16));
-  const std::string_view kind = skip(type, "<>=|");
-  if (kind != "f4" && kind != "f8" && kind != "c8" && kind != "c16")
-    fail("its dtype '", type, "' is not float32, float64, complex64 or complex128");
-  complex_ = kind[0] == 'c';
-  number_bytes_ = kind == "f4" || kind == "c8" ? 4 : 8;
-  swapped_ = (type[0] == '<' || type[0] == '>') && type[0] != kHostOrder;
+  parse_type(value_of(header, "descr"));
   fortran_order_ = value_of(header, "fortran_order").starts_with("True");
   shape_ = parse_shape(value_of(header, "shape"));
   if (shape_.empty()) fail("it holds a scalar, which has no axis");
   if (shape_.back() == 0) fail("its last axis is empty");
 
-  size_t bytes = number_bytes_ * (complex_ ? 2 : 1);
+  size_t bytes = value_bytes();
   for (const size_t extent : shape_)
     if (__builtin_mul_overflow(bytes, extent, &bytes)) fail("its shape is too large");
   if (bytes > file.size() - start - length)
     fail("the file is truncated: its shape needs ", bytes, " bytes of data, and it has ", file.size() - start - length);
   for (size_t axis = 0; axis + 1 < shape_.size(); axis++) rows_ *= shape_[axis];
+}
+
+void NpyReader::parse_type(std::string_view type) {
+  constexpr std::string_view kKnown[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
+                                         "u4", "u8", "f2", "f4", "f8", "c8", "c16"};
+  if (type.starts_with('[')) fail("structured arrays are not supported");
+  type = type.substr(0, std::min<size_t>(type.find_first_of("'\""), 16));
+  const std::string_view kind = skip(type, "<>=|");
+  if (std::ranges::find(kKnown, kind) == std::end(kKnown))
+    fail("its dtype '", type, "' is not a bool, an integer, or a real or complex number of up to double precision");
+  kind_ = kind[0];
+  number_bytes_ = kind == "c16" ? 8 : kind == "c8" ? 4 : kind[1] - '0';
+  swapped_ = (type[0] == '<' || type[0] == '>') && type[0] != kHostOrder;
 }
 
 size_t NpyReader::start_of_row(size_t row) const {
@@ -108,24 +115,31 @@ size_t NpyReader::start_of_row(size_t row) const {
   return start;
 }
 
-float NpyReader::number_at(const char* at) const {
-  if (number_bytes_ == 4) {
-    uint32_t bits = 0;
-    std::memcpy(&bits, at, sizeof bits);
-    return std::bit_cast<float>(swapped_ ? __builtin_bswap32(bits) : bits);
+double NpyReader::number_at(const char* at) const {
+  const auto load = [&]<class T>(T value) {
+    char bytes[sizeof value];
+    std::memcpy(bytes, at, sizeof value);
+    if (swapped_) std::ranges::reverse(bytes);
+    return std::bit_cast<T>(bytes);
+  };
+  const auto integer = [&]<class T>(T zero) {
+    return kind_ == 'i' ? static_cast<double>(load(zero)) : static_cast<double>(load(std::make_unsigned_t<T>()));
+  };
+  const bool is_real = kind_ == 'f' || kind_ == 'c';
+  switch (number_bytes_) {
+  case 1: return integer(int8_t());
+  case 2: return is_real ? cl_half_to_float(load(cl_half())) : integer(int16_t());
+  case 4: return is_real ? load(0.0F) : integer(int32_t());
+  default: return is_real ? load(0.0) : integer(int64_t());
   }
-  uint64_t bits = 0;
-  std::memcpy(&bits, at, sizeof bits);
-  return static_cast<float>(std::bit_cast<double>(swapped_ ? __builtin_bswap64(bits) : bits));
 }
 
-void NpyReader::read(size_t first, size_t count, size_t length, std::complex<float>* values) const {
-  const size_t value_bytes = number_bytes_ * (complex_ ? 2 : 1);
-  const size_t step = value_bytes * (fortran_order_ ? rows_ : 1), present = std::min(length, shape_.back());
+void NpyReader::read(size_t first, size_t count, size_t length, std::complex<double>* values) const {
+  const size_t step = value_bytes() * (fortran_order_ ? rows_ : 1), present = std::min(length, shape_.back());
   for (size_t row = first; row < first + count; row++, values += length) {
-    const char* at = data_ + start_of_row(row) * value_bytes;
+    const char* at = data_ + start_of_row(row) * value_bytes();
     for (size_t i = 0; i < present; i++, at += step)
-      values[i] = {number_at(at), complex_ ? number_at(at + number_bytes_) : 0};
+      values[i] = {number_at(at), kind_ == 'c' ? number_at(at + number_bytes_) : 0};
     std::fill(values + present, values + length, 0);
   }
   madvise(file_.get(), file_.get_deleter().bytes, MADV_DONTNEED);  // The process need not keep what it has read.

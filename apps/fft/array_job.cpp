@@ -1,4 +1,4 @@
-#include <bit>
+#include <algorithm>
 #include <cstring>
 
 #include "common/fail.h"
@@ -13,18 +13,22 @@ class ArrayJob : public Job {
   ArrayJob(const std::string& input, std::optional<size_t> wanted_size) : reader_(input) {
     rows = reader_.rows();
     size = wanted_size.value_or(reader_.shape().back());
-    encoded_row_bytes = size * sizeof(std::complex<float>);
-    if (!std::has_single_bit(size) || size > kMaxSize)
-      fail("the last axis of ", input, " has ", size, " values, which is not a power of two up to ", kMaxSize,
-           "; --size N cuts each row or pads it with zeros");
+    precision = reader_.is_single_precision() ? Precision::Single : Precision::Double;
+    encoded_row_bytes = size * (precision == Precision::Single ? sizeof(std::complex<float>) : sizeof(Complex));
+    if (size > kMaxSize)
+      fail("the last axis of ", input, " has ", size, " values, and the limit is ", kMaxSize,
+           "; --size N cuts each row");
   }
 
-  void read(size_t first, std::span<std::complex<float>> values) override {
+  void read(size_t first, std::span<Complex> values) override {
     reader_.read(first, values.size() / size, size, values.data());
   }
 
-  void encode(std::span<const std::complex<float>> values, std::byte* encoded) const override {
-    std::memcpy(encoded, values.data(), values.size_bytes());
+  void encode(std::span<const Complex> values, std::byte* encoded) const override {
+    if (precision == Precision::Double)
+      std::memcpy(encoded, values.data(), values.size_bytes());
+    else
+      std::ranges::copy(values, reinterpret_cast<std::complex<float>*>(encoded));
   }
 
   void begin(OutputFile& file) override {
@@ -32,7 +36,7 @@ class ArrayJob : public Job {
     if (shape.back() > size)
       std::fprintf(stderr, "heddle fft: note: using the first %zu of each row's %zu values\n", size, shape.back());
     shape.back() = size;
-    write_npy_header(file, "c8", shape);
+    write_npy_header(file, precision == Precision::Single ? "c8" : "c16", shape);
   }
 
   void append(OutputFile& file, std::span<const std::byte> encoded) override {

@@ -1,5 +1,4 @@
 #pragma once
-#include <complex>
 #include <memory>
 #include <optional>
 #include <span>
@@ -7,11 +6,12 @@
 #include <vector>
 
 #include "common/output_file.h"
+#include "fft/problem.h"
 
 namespace apps {
 
 inline constexpr size_t kDefaultSize = 1024;
-inline constexpr size_t kMaxSize = size_t{1} << 20;
+inline constexpr size_t kMaxSize = size_t{1} << 28;  ///< Padded, a row's indices still fit the kernels' ints.
 
 /// Where rows come from, and what becomes of their transforms. Every rank reads and encodes; only the root writes.
 class Job {
@@ -19,10 +19,10 @@ class Job {
   virtual ~Job() = default;
 
   /// Fills `values` with whole rows from `first` on. Calls move forward through the input.
-  virtual void read(size_t first, std::span<std::complex<float>> values) = 0;
+  virtual void read(size_t first, std::span<Complex> values) = 0;
 
   /// Turns transformed rows into `encoded_row_bytes` each.
-  virtual void encode(std::span<const std::complex<float>> values, std::byte* encoded) const = 0;
+  virtual void encode(std::span<const Complex> values, std::byte* encoded) const = 0;
 
   /// Called first, then append() for each batch in order, then finish().
   virtual void begin(OutputFile& file) = 0;
@@ -31,6 +31,7 @@ class Job {
 
   size_t rows = 0;
   size_t size = 0;
+  Precision precision = Precision::Single;
   size_t encoded_row_bytes = 0;
 };
 

@@ -1,12 +1,12 @@
-#include <bit>
+#include <filesystem>
 
 #include "common/command_line.h"
-#include "common/compare.h"
 #include "common/fail.h"
 #include "common/progress.h"
 #include "common/ranks.h"
+#include "fft/comparison.h"
 #include "fft/job.h"
-#include "fft/reference.h"
+#include "fft/tables.h"
 #include "fft/transform.h"
 
 namespace apps {
@@ -14,11 +14,12 @@ namespace {
 
 constexpr const char* kHelp = R"(Usage: heddle fft IN.npy OUT.npy [OPTION...]
        heddle fft SOUND OUT.png [OPTION...]
-Transforms an array along its last axis, as numpy.fft.fft does, into complex64. Or draws the spectrogram of a sound
-file (WAV, FLAC, Ogg, MP3 and others). Under mpirun the ranks share the rows.
+Transforms an array along its last axis, as numpy.fft.fft does: into complex64 if it is in single or half precision,
+and otherwise into complex128. Or draws the spectrogram of a sound file (WAV, FLAC, Ogg, MP3, M4A and others). Under
+mpirun the ranks share the rows.
 
-  --size N       points per transform: a power of two up to 1048576. For a sound the default is 1024. For an array it
-                 is the length of the last axis; another size cuts each row or pads it with zeros, like NumPy's n.
+  --size N       points per transform; a power of two is fastest. For a sound the default is 1024. For an array it is
+                 the length of the last axis; another size cuts each row or pads it with zeros, like NumPy's n.
   --inverse      the inverse transform, scaled by 1/N
   --device D     cpu, gpu, or a part of a name that `heddle devices` lists
   --compare      also time the first batch of rows as a plain C loop and on every installed device
@@ -42,47 +43,15 @@ std::unique_ptr<Job> make_job(const std::string& input, const std::string& outpu
   return make_spectrogram_job(input, size.value_or(kDefaultSize));
 }
 
-bool agrees(const std::vector<Complex>& actual, const std::vector<Complex>& expected) {
-  double error = 0, power = 0;
-  for (size_t i = 0; i < expected.size(); i++) {
-    if (!std::isfinite(std::abs(expected[i]))) continue;
-    error += std::norm<double>(actual[i] - expected[i]);
-    power += std::norm<double>(expected[i]);
-  }
-  return error <= 1e-12 * power;  // A relative RMS error of 1e-6.
-}
-
-void compare_devices(const std::vector<Complex>& input, size_t size, bool inverse, const cl::Device& subject) {
-  const size_t rows = input.size() / size;
-  const std::vector<Complex> roots = roots_of_unity(size);
-  std::vector<Complex> expected(input.size());
-  std::printf("Transforming %zu rows of %zu points\n", rows, size);
-  const auto c_loop = [&] {
-    for (size_t start = 0; start < input.size(); start += size)
-      fft_in_c(reinterpret_cast<const float*>(&input[start]), reinterpret_cast<float*>(&expected[start]),
-               reinterpret_cast<const float*>(roots.data()), static_cast<long>(size), inverse);
-  };
-  const auto prepare = [&](const cl::Device& device) -> Contender {
-    const Transform transform(device, size, rows, inverse);
-    transform.write(input);
-    return {[=] { transform.run(rows); },
-            [&, transform] {
-              std::vector<Complex> actual(input.size());
-              transform.read(actual);
-              return agrees(actual, expected);
-            }};
-  };
-  compare(c_loop, prepare, subject);
-}
-
 /// Batches of rows are dealt to the ranks in turn, so that no rank holds more than one.
 void transform_rows(Job& job, const Ranks& ranks, const cl::Device& device, bool inverse, bool comparing,
                     const std::string& path) {
   const size_t share = (job.rows + ranks.count() - 1) / ranks.count();
-  const size_t batch_rows = std::clamp<size_t>(share, 1, kBatchValues / job.size);
+  const size_t batch_rows = std::max<size_t>(std::min(share, kBatchValues / Chirp::padded_size(job.size)), 1);
+  const Problem problem{job.size, job.precision, inverse};
   std::optional<OutputFile> output;
   if (ranks.is_root()) job.begin(output.emplace(path));
-  const Transform transform(device, job.size, batch_rows, inverse);
+  const Transform transform(device, problem, batch_rows);
   std::vector<Complex> values;
   std::vector<std::byte> encoded;
   Progress progress("transforming", job.rows, ranks.is_root());
@@ -92,7 +61,7 @@ void transform_rows(Job& job, const Ranks& ranks, const cl::Device& device, bool
     if (owner == ranks.index()) {
       values.resize(rows * job.size);
       job.read(first, values);
-      if (comparing && first == 0) compare_devices(values, job.size, inverse, device);
+      if (comparing && first == 0) compare_devices(values, problem, device);
       transform.write(values);
       transform.run(rows);
       transform.read(values);
@@ -117,7 +86,8 @@ void fft(std::span<char*> arguments) {
                                          {"device", true, [&](auto& text) { wanted_device = text; }},
                                          {"compare", false, [&](auto&) { comparing = true; }}});
   if (paths.size() != 2) fail("give IN and OUT; see --help");
-  if (size && !std::has_single_bit(*size)) fail("--size: ", *size, " is not a power of two");
+  if (std::error_code absent; std::filesystem::equivalent(paths[0], paths[1], absent))
+    fail("cannot write ", paths[1], ": it is the input");
   const Ranks ranks;
   const std::unique_ptr<Job> job = make_job(paths[0], paths[1], size, inverse);
   transform_rows(*job, ranks, choose_device(wanted_device), inverse, comparing, paths[1]);

@@ -1,13 +1,10 @@
-#include <sndfile.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 #include <numbers>
 
 #include "common/fail.h"
 #include "common/image.h"
 #include "fft/job.h"
+#include "fft/sound.h"
 
 namespace apps {
 namespace {
@@ -15,49 +12,6 @@ namespace {
 constexpr size_t kMaxColumns = 16384;
 constexpr size_t kMaxHeight = 2048;
 constexpr float kRangeDecibels = 100;
-
-/// A sound file as one channel, read only forwards: seeking in a compressed file is not exact, and ranks must agree.
-class Sound {
- public:
-  explicit Sound(const std::string& path) : path_(path), file_(sf_open(path.c_str(), SFM_READ, &info_), sf_close) {
-    if (!file_)
-      fail("cannot read ", path, ": ", access(path.c_str(), R_OK) ? std::strerror(errno) : sf_strerror(nullptr));
-    if (info_.frames == SF_COUNT_MAX) fail("cannot read ", path, ": its length is unknown, so it may be truncated");
-    if (info_.frames <= 0) fail("cannot read ", path, ": it holds no sound");
-  }
-
-  size_t length() const { return info_.frames; }
-
-  /// Samples [start, start + count), with silence past the end.
-  std::span<const float> samples(size_t start, size_t count) {
-    for (;;) {
-      const size_t stale = std::min(start - start_, held_.size());
-      held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(stale));
-      start_ += stale;
-      if (start_ == start && held_.size() >= count) return {held_.data(), count};
-      read_block();
-    }
-  }
-
- private:
-  void read_block() {
-    constexpr sf_count_t kBlock = 4096;
-    std::vector<float> frames(kBlock * info_.channels);
-    sf_readf_float(file_.get(), frames.data(), kBlock);
-    if (sf_error(file_.get())) fail("cannot read ", path_, ": ", sf_strerror(file_.get()));
-    for (auto frame = frames.begin(); frame != frames.end();) {
-      float sum = 0;
-      for (int channel = 0; channel < info_.channels; channel++) sum += *frame++;
-      held_.push_back(sum / static_cast<float>(info_.channels));
-    }
-  }
-
-  std::string path_;
-  SF_INFO info_{};
-  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file_;
-  std::vector<float> held_;
-  size_t start_ = 0;  ///< Of held_, in the file.
-};
 
 /// Black through purple and orange to white.
 void paint(uint8_t* pixel, std::byte level) {
@@ -84,19 +38,20 @@ class SpectrogramJob : public Job {
           static_cast<float>((1 - std::cos(2 * std::numbers::pi * static_cast<double>(i) / points)) * 2 / points);
   }
 
-  void read(size_t first, std::span<std::complex<float>> values) override {
+  void read(size_t first, std::span<Complex> values) override {
     for (size_t row = 0; row < values.size() / size; row++) {
       const std::span<const float> samples = sound_.samples((first + row) * hop_, size);
       for (size_t i = 0; i < size; i++) values[row * size + i] = samples[i] * window_[i];
     }
   }
 
-  void encode(std::span<const std::complex<float>> values, std::byte* encoded) const override {
-    const size_t bins_per_pixel = size / 2 / encoded_row_bytes;
+  void encode(std::span<const Complex> values, std::byte* encoded) const override {
+    const size_t bins = size / 2, height = encoded_row_bytes;
     for (size_t row = 0; row < values.size(); row += size) {
-      for (size_t bin = 0; bin < size / 2; bin += bins_per_pixel) {
+      for (size_t y = 0; y < height; y++) {
         float power = 1e-30F;
-        for (const auto value : values.subspan(row + bin, bins_per_pixel)) power = std::max(power, std::norm(value));
+        for (size_t bin = y * bins / height; bin < (y + 1) * bins / height; bin++)
+          power = std::max(power, std::norm(std::complex<float>(values[row + bin])));
         const float level = std::clamp(1 + 10 * std::log10(power) / kRangeDecibels, 0.0F, 1.0F);
         *encoded++ = static_cast<std::byte>(255 * level);
       }

@@ -1,12 +1,13 @@
+#include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <filesystem>
 #include <numbers>
 #include <optional>
 
 #include "common/command_line.h"
 #include "common/compare.h"
 #include "common/fail.h"
-#include "common/image.h"
+#include "common/picture.h"
 #include "kernel_source.h"
 #include "rotate/reference.h"
 
@@ -14,17 +15,18 @@ namespace apps {
 namespace {
 
 constexpr const char* kHelp = R"(Usage: heddle rotate IN OUT --degrees D [OPTION...]
-Rotates a PNG or JPEG counter-clockwise about its centre, keeping its size, channels and bit depth.
+Rotates a PNG or JPEG counter-clockwise about its centre, keeping its size, channels, bit depth, frames and metadata.
 
   --degrees D    the angle; a negative one turns clockwise
   --method M     bilinear (the default), nearest, or scatter (the textbook kernel, which leaves holes)
   --device D     cpu, gpu, or a part of a name that `heddle devices` lists
   --compare      also time the work as a plain C loop and on every installed device
-  --demo         take no IN, and rotate a generated picture of 4288 x 3216 pixels
+  --demo         take no IN, and rotate a generated picture of 4288 x 3216 pixels; OUT must be new, or an earlier demo
 
 Example: heddle rotate photo.jpg turned.jpg --degrees 30 --compare
 )";
 
+constexpr const char* kDemoComment = "Painted by heddle rotate --demo";
 constexpr const char* kMethodNames[] = {"bilinear", "nearest", "scatter"};
 
 Method parse_method(const std::string& name) {
@@ -42,19 +44,14 @@ Rotation plan_rotation(const Image& image, Method method, double degrees) {
           image.height,
           image.channels,
           image.sample_bytes(),
+          image.is_cmyk,
           exact(std::sin(radians)),
           exact(std::cos(radians))};
 }
 
 std::string build_options(const Image& image) {
-  return (image.depth == 16 ? "-DSAMPLE=ushort" : "-DSAMPLE=uchar") + (" -DCHANNELS=" + std::to_string(image.channels));
-}
-
-Image blank_like(const Image& image) {
-  Image result(image.width, image.height, image.channels, image.depth);
-  result.colour_profile = image.colour_profile;
-  std::memset(result.data.get(), 0, result.bytes());
-  return result;
+  return (image.depth == 16 ? "-DSAMPLE=ushort" : "-DSAMPLE=uchar") +
+         (" -DCHANNELS=" + std::to_string(image.channels)) + (image.is_cmyk ? " -DCMYK" : "");
 }
 
 /// One image on one device, ready to be rotated.
@@ -77,8 +74,13 @@ class Rotator {
     compute_.queue.finish();
   }
 
+  /// Takes another image of the same size and format.
+  void load(const Image& image) const {
+    compute_.queue.enqueueWriteBuffer(from_, CL_BLOCKING, 0, image.bytes(), image.data.get());
+  }
+
   Image result() const {
-    Image result = blank_like(image_);
+    Image result = image_.with_size(image_.width, image_.height);
     compute_.queue.enqueueReadBuffer(to_, CL_BLOCKING, 0, result.bytes(), result.data.get());
     return result;
   }
@@ -90,14 +92,30 @@ class Rotator {
   cl::Kernel kernel_;
 };
 
-Image paint_demo(const cl::Device& device) {
-  Image image(4288, 3216, 3, 8);
+/// `--demo photo.jpg` looks as if it read the photo, so only an earlier demo may be replaced.
+void check_demo_may_write(const std::string& path) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path))
+    return;
+  const auto is_demo = [&] {
+    try {
+      return std::ranges::count(read_picture(path).metadata.texts, kDemoComment, &Text::value) > 0;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+  if (!is_demo()) fail(path, " exists, and --demo would replace it with a generated picture; give a new name");
+}
+
+Picture paint_demo(const cl::Device& device) {
+  Picture picture;
+  picture.metadata.texts.push_back({kCommentKey, kDemoComment});
+  const Image& image = picture.images.emplace_back(4288, 3216, 3, 8);
   const Compute compute(device, kKernelSource, build_options(image));
   const cl::Buffer pixels(compute.context, CL_MEM_WRITE_ONLY, image.bytes());
   compute.queue.enqueueNDRangeKernel(compute.kernel("paint", pixels, image.width, image.height), cl::NullRange,
                                      cl::NDRange(image.width, image.height));
   compute.queue.enqueueReadBuffer(pixels, CL_BLOCKING, 0, image.bytes(), image.data.get());
-  return image;
+  return picture;
 }
 
 /// Devices may round a coordinate differently, so a few samples may differ. Where `scatter` races, any value will do.
@@ -115,7 +133,7 @@ bool agrees(const Image& actual, const Image& expected, const Rotation& rotation
 }
 
 void compare_devices(const Image& image, const Rotation& rotation, const cl::Device& subject) {
-  const Image expected = blank_like(image);
+  const Image expected = image.blank();
   std::printf("Rotating %d x %d pixels of %d channel(s), %s\n", image.width, image.height, image.channels,
               kMethodNames[rotation.method]);
   const auto prepare = [&](const cl::Device& device) -> Contender {
@@ -139,15 +157,22 @@ void rotate(std::span<char*> arguments) {
   if (paths.size() != (demo ? 1 : 2)) fail(demo ? "--demo takes only OUT" : "give IN and OUT", "; see --help");
   if (!degrees) fail("give the angle with --degrees");
 
-  const Image image = demo ? paint_demo(choose_device(wanted_device)) : read_image(paths[0]);
+  if (demo) check_demo_may_write(paths[0]);
+  Picture picture = demo ? paint_demo(choose_device(wanted_device)) : read_picture(paths[0]);
+  const Image& image = picture.images[0];
   check_writable(image, paths.back());
   OutputFile output(paths.back());
   const cl::Device device = choose_device(wanted_device);
   const Rotation rotation = plan_rotation(image, method, *degrees);
   if (comparing) compare_devices(image, rotation, device);
   const Rotator rotator(device, image, rotation);
-  rotator.run();
-  write_image(rotator.result(), output);
+  for (Image& frame : picture.images) {
+    if (&frame != &image) rotator.load(frame);
+    rotator.run();
+    frame = rotator.result();
+  }
+  for (const std::string& loss : write_picture(std::move(picture), output))
+    std::fprintf(stderr, "heddle rotate: note: %s\n", loss.c_str());
 }
 
 }  // namespace

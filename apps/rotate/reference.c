@@ -43,7 +43,7 @@ INLINE void blend(struct Rotation r, const void* from, float x, float y, void* t
     }
   }
   for (int c = 0; c < r.channels; c++) {
-    int weighed = r.channels % 2 == 0 && c < last && plain[last] > 0;
+    int weighed = r.channels % 2 == 0 && !r.is_cmyk && c < last && plain[last] > 0;
     store(r, to, pixel, c, (weighed ? by_alpha[c] / plain[last] : plain[c]) + 0.5f);
   }
 }

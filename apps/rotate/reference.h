@@ -7,7 +7,7 @@ enum Method { kBilinear, kNearest, kScatter };
 
 struct Rotation {
   enum Method method;
-  int width, height, channels, sample_bytes;
+  int width, height, channels, sample_bytes, is_cmyk;
   float sine, cosine;
 };
 

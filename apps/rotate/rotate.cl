@@ -1,5 +1,10 @@
 // Rotation about the centre, counter-clockwise, with one work-item for each pixel.
-// The host defines SAMPLE (uchar or ushort) and CHANNELS (1 to 4, where 2 and 4 end in alpha).
+// The host defines SAMPLE (uchar or ushort) and CHANNELS (1 to 4). 2 and 4 end in alpha, unless it defines CMYK.
+#ifdef CMYK
+#define HAS_ALPHA false
+#else
+#define HAS_ALPHA (CHANNELS % 2 == 0)
+#endif
 
 // The point of the source that lands on this work-item's pixel.
 float2 source_point(int width, int height, float sine, float cosine) {
@@ -37,7 +42,7 @@ kernel void bilinear(global const SAMPLE* from, global SAMPLE* to, int width, in
   // Weighing colour by alpha keeps what is hidden in transparent pixels from bleeding out.
   float alpha = plain[CHANNELS - 1];
   for (int c = 0; c < CHANNELS; c++) {
-    bool weighed = CHANNELS % 2 == 0 && c < CHANNELS - 1 && alpha > 0;
+    bool weighed = HAS_ALPHA && c < CHANNELS - 1 && alpha > 0;
     to[(y * width + x) * CHANNELS + c] = (weighed ? by_alpha[c] / alpha : plain[c]) + 0.5f;
   }
 }

@@ -6,8 +6,10 @@
 
 void try_input(std::string_view input) {
   constexpr std::string_view kPixels = "abcdef";
-  apps::Image image(3, 2, 1, 8);
-  std::ranges::copy(kPixels, image.row(0));
-  image = apps::upright(std::move(image), {reinterpret_cast<const uint8_t*>(input.data()), input.size()});
+  apps::Picture picture;
+  std::ranges::copy(kPixels, picture.images.emplace_back(3, 2, 1, 8).row(0));
+  picture.metadata.exif.assign(input.begin(), input.end());
+  apps::set_upright(picture);
+  const apps::Image& image = picture.images[0];
   expect(std::ranges::is_permutation(std::span(image.row(0), image.bytes()), kPixels));
 }

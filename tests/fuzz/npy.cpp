@@ -13,8 +13,8 @@ void try_input(std::string_view input) {
     const apps::NpyReader reader("/proc/self/fd/" + std::to_string(file));
     if (reader.rows() == 0) return;
     const size_t length = reader.shape().back();
-    expect(reader.rows() * length * sizeof(float) <= input.size());
-    std::vector<std::complex<float>> values(reader.rows() * length);
+    expect(reader.rows() * length <= input.size());
+    std::vector<std::complex<double>> values(reader.rows() * length);
     reader.read(0, reader.rows(), length, values.data());
   } catch (const std::runtime_error& error) {
     expect(std::string_view(error.what()).starts_with("cannot read "));

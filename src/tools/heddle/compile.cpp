@@ -200,6 +200,10 @@ int compile(Arguments arguments) {
   if (form == "binary" && !invocation.settings.at("--kernel").empty())
     fail("a binary holds every kernel, so --kernel needs --emit");
   if (std::error_code absent; fs::equivalent(output, invocation.file, absent)) fail("{} is the input file", output);
+  // As when a wildcard follows -o.
+  for (const char* extension : {".cl", ".clcpp", ".h", ".spv"})
+    if (std::error_code absent; output.ends_with(extension) && fs::exists(output, absent))
+      fail("{} exists and is a source file, which would be replaced", output);
 
   Request request = build(invocation, false);
   const auto generate = [&](const protocol::KernelInfo& kernel) {

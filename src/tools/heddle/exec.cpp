@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 
 #include "support/file.h"
 #include "support/settings.h"
@@ -26,6 +27,8 @@ Runs an OpenCL program with Heddle as its only platform, and passes on its exit 
 
 Example: heddle exec --check python3 my_kernels.py
 )";
+
+constexpr const char* kSyclConfig = "SYCL_CONFIG_FILE_NAME";
 
 /// Returns only on failure, with the status that a shell would give.
 int become(char* const* program) {
@@ -73,6 +76,10 @@ void trace_to(std::string_view file) {
   if (is_directory(path)) fail("cannot write {}: it is a folder", file);
   if (access((exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0)
     fail("cannot write {}: {}", file, std::strerror(errno));
+  // With its value forgotten, --trace takes the program's name for it.
+  if (std::error_code absent;
+      is_regular_file(path, absent) && !is_empty(path, absent) && std::ifstream(path).get() != '{')
+    fail("cannot write {}: it exists and is not a trace", file);
   setenv(settings::kTrace.name, path.c_str(), 1);
 }
 
@@ -99,6 +106,8 @@ int exec(Arguments arguments) {
   }
   if (!*next) fail("give the program to run; see --help");
   select_vendors({});
+  // DPC++ ships a sycl.conf that hides every CPU device but Intel's.
+  if (!std::getenv(kSyclConfig)) setenv(kSyclConfig, "/dev/null", 1);
   return settings::kCheck.enabled() || settings::kVerify.enabled() ? run_checked(next) : become(next);
 }
 
