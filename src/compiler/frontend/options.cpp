@@ -16,7 +16,7 @@ constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-ma
 
 // Hints that change nothing here, and what programs pass out of habit from other drivers.
 constexpr StringLiteral kIgnored[] = {"-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
-                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source"};
+                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source", "-profiling", "-gline-tables-only"};
 constexpr StringLiteral kVendorPrefixes[] = {"-cl-nv-", "-cl-intel-", "-cl-arm-"};
 
 /// Splits at white space outside double quotes. \" is a quote that stays.
@@ -92,6 +92,10 @@ Expected<BuildOptions> parse_options(StringRef text, OptionSet set) {
       options.standard = word.upper();
       if (!is_contained(kStandards, options.standard))
         return failure("'-cl-std=" + word + "' is not one of " + join(ArrayRef(kStandards), ", "));
+    } else if (compiling && word == "-s" && i + 1 < words->size()) {
+      ++i;  // Intel's name for the source in a debugger.
+    } else if (compiling && word == "-x" && i + 1 < words->size() && is_contained({"cl", "clc++"}, (*words)[i + 1])) {
+      if ((*words)[++i] != "cl" && !options.standard.starts_with("CLC++")) options.standard = "CLC++";
     } else if (!compiling && word == "-create-library") {
       options.create_library = true;
     } else if (!compiling && word == "-enable-link-options") {

@@ -111,11 +111,6 @@ void name_for_host(Translator& t, Id id, llvm::GlobalVariable& variable) {
 
 uint32_t linkage_type(const Instruction& linkage) { return linkage[literal_string(linkage.operands).size() / 4 + 1]; }
 
-bool is_import(const Binary& binary, Id id) {
-  const auto linkage = binary.decoration(id, spv::DecorationLinkageAttributes);
-  return linkage && linkage_type(*linkage) == spv::LinkageTypeImport;
-}
-
 void set_linkage(Translator& t, Id id, GlobalValue& global) {
   const auto linkage = t.binary().decoration(id, spv::DecorationLinkageAttributes);
   const llvm::StringRef name = linkage ? literal_string(linkage->operands) : t.binary().name(id);
@@ -229,10 +224,9 @@ void complete_global(Translator& t, const Instruction& in) {
     variable->setInitializer(variable->getAddressSpace() == kLocal ? llvm::UndefValue::get(type) : initial);
 }
 
-llvm::StringRef imported_intrinsic(const Binary& binary, Id function) {
-  const auto linkage = binary.decoration(function, spv::DecorationLinkageAttributes);
-  const llvm::StringRef name = linkage ? literal_string(linkage->operands) : "";
-  return name.starts_with("llvm.") && is_import(binary, function) ? name : "";
+bool is_import(const Binary& binary, Id id) {
+  const auto linkage = binary.decoration(id, spv::DecorationLinkageAttributes);
+  return linkage && linkage_type(*linkage) == spv::LinkageTypeImport;
 }
 
 Value* declare_function(Translator& t, const Instruction& in) {

@@ -10,8 +10,10 @@ Value* call_function(Translator& t, const Instruction& in) {
   auto* callee = cast<llvm::Function>(t.value(in[0]));
   llvm::SmallVector<Value*> arguments;
   for (const Id argument : in.from(1)) arguments.push_back(t.value(argument));
-  if (const llvm::StringRef name = imported_intrinsic(t.binary(), in[0]); !name.empty())
-    return call_intrinsic(t, name, t.type(in.type), arguments);
+  if (const std::string name = intrinsic_of(t.binary(), in[0]); !name.empty()) {
+    if (Value* result = call_intrinsic(t, name, t.type(in.type), arguments)) return result;
+    if (is_import(t.binary(), in[0])) return t.reject("the intrinsic " + name + " is not supported", t.type(in.type));
+  }
   if (!llvm::equal(callee->getFunctionType()->params(), arguments,
                    [](const Type* type, const Value* argument) { return type == argument->getType(); }))
     return t.invalid("a call differs from its function's type", t.type(in.type));

@@ -1,4 +1,4 @@
-// LLVM's intrinsics, which llvm-spirv passes on as imported functions when it is told not to expand them.
+// LLVM's intrinsics, which llvm-spirv passes on as imports, or as functions that are named after them.
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Intrinsics.h>
 
@@ -113,6 +113,17 @@ Value* call_for_pair(Translator& t, Intrinsic::ID id, Type* result, Value* x) {
 
 }  // namespace
 
+std::string intrinsic_of(const Binary& binary, Id function) {
+  const auto linkage = binary.decoration(function, spv::DecorationLinkageAttributes);
+  llvm::StringRef name = linkage ? literal_string(linkage->operands) : binary.name(function);
+  if (name.starts_with("llvm.") && is_import(binary, function)) return name.str();
+  // llvm-spirv's own reader turns these back, and so its body for umul.with.overflow has never had to be right.
+  if (!name.starts_with("spirv.llvm_")) return "";
+  std::string dotted = name.drop_front(std::strlen("spirv.")).str();
+  llvm::replace(dotted, '_', '.');
+  return dotted;
+}
+
 Value* call_intrinsic(Translator& t, llvm::StringRef name, Type* result, llvm::ArrayRef<Value*> arguments) {
   const Intrinsic::ID id = Intrinsic::lookupIntrinsicID(name);
   if (llvm::is_contained(kDropped, id))
@@ -131,7 +142,7 @@ Value* call_intrinsic(Translator& t, llvm::StringRef name, Type* result, llvm::A
     if (id == Intrinsic::lrint || id == Intrinsic::llrint || id == Intrinsic::lround || id == Intrinsic::llround)
       return t.CreateFPToSI(call_builtin(t, name.contains("rint") ? "rint" : "round", types[0], arguments), result);
   }
-  return t.reject("the intrinsic " + name + " is not supported", result);
+  return nullptr;
 }
 
 }  // namespace heddle::compiler::spirv

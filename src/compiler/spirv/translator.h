@@ -131,8 +131,11 @@ bool is_operation(spv::Op opcode);
 /// Whether the operation has the operands that it needs. If not, the module is invalid.
 bool check_operands(Translator& t, const Instruction& in);
 
-/// The name of an LLVM intrinsic that the function imports, or nothing.
-llvm::StringRef imported_intrinsic(const Binary& binary, Id function);
+bool is_import(const Binary& binary, Id id);
+
+/// The name of the LLVM intrinsic that `function` stands for, or nothing.
+std::string intrinsic_of(const Binary& binary, Id function);
+/// Null if it is not supported.
 Value* call_intrinsic(Translator& t, llvm::StringRef name, Type* result, llvm::ArrayRef<Value*> arguments);
 
 /// Null for an instruction that declares no type.
