@@ -104,3 +104,16 @@ def test_explain_names_the_line_of_a_gather(heddle, source):
     remarks = heddle("explain", source, "-DFILL", "--kernel", "gather").splitlines()
     assert any("a.cl:4:" in line and "gather" in line for line in remarks)
     assert not any("clear" in line for line in remarks)
+
+
+def test_exec_lets_dpcpp_see_heddle_unless_the_user_chose_otherwise(heddle):
+    heddle.environment.pop("SYCL_CONFIG_FILE_NAME", None)
+    assert heddle("exec", "printenv", "SYCL_CONFIG_FILE_NAME") == "/dev/null\n"
+    assert heddle("exec", "printenv", "SYCL_CONFIG_FILE_NAME", SYCL_CONFIG_FILE_NAME="mine") == "mine\n"
+
+
+def test_a_forgotten_value_destroys_no_source(heddle):
+    for name in "a.cl", "b.cl", "script.py":
+        Path(name).write_text("kernel void k() {}")
+    heddle.refuses("is a source file", "compile", "-o", "a.cl", "b.cl")
+    heddle.refuses("not a trace", "exec", "--trace", "script.py", "true")

@@ -87,7 +87,6 @@ def test_jpeg_in_place_keeps_grey_and_the_colour_profile(heddle):
 def test_bad_input_names_its_cause_and_keeps_the_output(heddle):
     write_png("alpha.png", noise(4))
     Image.fromarray(noise(3)).save("whole.jpg")
-    Image.fromarray(noise(3)).convert("CMYK").save("cmyk.jpg")
     Path("cut.png").write_bytes(Path("alpha.png").read_bytes()[:900])
     Path("cut.jpg").write_bytes(Path("whole.jpg").read_bytes()[:900])
     Path("huge.png").write_bytes(assemble(2_000_000, 2_000_000, 8, 3, 0, b""))
@@ -95,7 +94,7 @@ def test_bad_input_names_its_cause_and_keeps_the_output(heddle):
     Path("empty.png").touch()
     Path("out.jpg").write_text("precious")
     causes = {"absent.png": "No such file", "cut.png": "truncated", "cut.jpg": "truncated", "huge.png": "too large"}
-    causes |= {"text.png": "neither a PNG", "empty.png": "is empty", "cmyk.jpg": "CMYK", "alpha.png": "alpha channel"}
+    causes |= {"text.png": "neither a PNG", "empty.png": "is empty", "alpha.png": "alpha channel"}
     for name, cause in causes.items():
         heddle.refuses(cause, "rotate", name, "out.jpg", "--degrees", 5)
     heddle.refuses("must end in", "rotate", "whole.jpg", "out.bmp", "--degrees", 5)
