@@ -203,7 +203,7 @@ void query_language(const Device& device, cl_device_info name, InfoWriter& out) 
   case CL_DEVICE_IL_VERSION: return out.write_text(il_text(device));
   case CL_DEVICE_ILS_WITH_VERSION: return out.write_array<cl_name_version>(il_versions(device));
   case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS: return out.write_array<const char*>(spirv_instruction_sets());
-  case CL_DEVICE_SPIRV_EXTENSIONS: return out.write_array<const char*>(spirv_extensions());
+  case CL_DEVICE_SPIRV_EXTENSIONS: return out.write_array<const char*>(spirv_extensions(device));
   case CL_DEVICE_SPIRV_CAPABILITIES: return out.write_array<cl_uint>(spirv_capabilities(device));
   case CL_DEVICE_BUILT_IN_KERNELS: return out.write_text("");
   case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return out.write_array<cl_name_version>({});

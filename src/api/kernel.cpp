@@ -18,10 +18,15 @@ std::vector<Ref<Executable>> built_executables(const Program& program) {
   return built;
 }
 
+size_t argument_count(const protocol::KernelInfo& info) {
+  return std::ranges::count(info.arguments, false, &ArgumentInfo::is_member);
+}
+
 const ArgumentInfo& argument_at(const Kernel& kernel, cl_uint index) {
   const protocol::KernelInfo& info = kernel.info();
-  require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "arg_index is {}, but kernel '{}' has {} arguments",
-          index, info.name, info.arguments.size());
+  if (index >= info.arguments.size() || info.arguments[index].is_member)
+    throw Error(CL_INVALID_ARG_INDEX, "arg_index is {}, but kernel '{}' has {} arguments", index, info.name,
+                argument_count(info));
   return info.arguments[index];
 }
 
@@ -59,6 +64,19 @@ void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
   kernel.set_object(index, memory);
 }
 
+void set_value(Kernel& kernel, cl_uint index, const char* value) {
+  kernel.set_bytes(index, value);
+  const std::vector<ArgumentInfo>& arguments = kernel.info().arguments;
+  for (size_t i = arguments.size(); i-- > 0 && arguments[i].is_member;) {
+    if (arguments[i].whole != index) continue;
+    const char* member = value + arguments[i].member_offset;
+    if (arguments[i].kind == ArgumentKind::Buffer)
+      kernel.set_pointer(i, handle_at<const void*>(member));
+    else
+      kernel.set_bytes(i, member);
+  }
+}
+
 void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const void* value) {
   const ArgumentInfo& argument = argument_at(kernel, index);
   if (argument.kind == ArgumentKind::Local) {
@@ -73,7 +91,7 @@ void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const 
   switch (argument.kind) {
   case ArgumentKind::Value:
     require(value, CL_INVALID_ARG_VALUE, "arg_value is NULL for argument {} ('{}')", index, argument.name);
-    return kernel.set_bytes(index, value);
+    return set_value(kernel, index, static_cast<const char*>(value));
   case ArgumentKind::Sampler: {
     const uint32_t bits = call.unwrap_in_context<Sampler>(handle_at<cl_sampler>(value)).bits();
     return kernel.set_bytes(index, &bits);
@@ -93,7 +111,7 @@ void query(const Kernel& kernel, cl_kernel_info name, InfoWriter out) {
   const bool from_source = origin == Program::Origin::Source || origin == Program::Origin::Link;
   switch (name) {
   case CL_KERNEL_FUNCTION_NAME: return out.write_text(kernel.info().name);
-  case CL_KERNEL_NUM_ARGS: return out.write<cl_uint>(kernel.info().arguments.size());
+  case CL_KERNEL_NUM_ARGS: return out.write<cl_uint>(argument_count(kernel.info()));
   case CL_KERNEL_REFERENCE_COUNT: return out.write<cl_uint>(kernel.reference_count());
   case CL_KERNEL_CONTEXT: return out.write<cl_context>(wrap(&kernel.context()));
   case CL_KERNEL_PROGRAM: return out.write<cl_program>(wrap(&kernel.program()));

@@ -11,13 +11,15 @@ std::vector<const char*> spirv_instruction_sets() {
   return {"OpenCL.std"};
 }
 
-std::vector<const char*> spirv_extensions() {
+std::vector<const char*> spirv_extensions(const Device& device) {
   if (!compiler_available()) return {};
-  return {"SPV_KHR_bit_instructions",           "SPV_KHR_expect_assume",
-          "SPV_KHR_integer_dot_product",        "SPV_KHR_linkonce_odr",
-          "SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_subgroup_rotate",
-          "SPV_EXT_shader_atomic_float_add",    "SPV_EXT_shader_atomic_float16_add",
-          "SPV_EXT_shader_atomic_float_min_max"};
+  std::vector<const char*> extensions = {"SPV_KHR_bit_instructions",           "SPV_KHR_expect_assume",
+                                         "SPV_KHR_integer_dot_product",        "SPV_KHR_linkonce_odr",
+                                         "SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_subgroup_rotate",
+                                         "SPV_EXT_shader_atomic_float_add",    "SPV_EXT_shader_atomic_float16_add",
+                                         "SPV_EXT_shader_atomic_float_min_max"};
+  if (device.has_extension("cl_intel_subgroups")) extensions.push_back("SPV_INTEL_subgroups");
+  return extensions;
 }
 
 std::vector<cl_uint> spirv_capabilities(const Device& device) {
@@ -39,6 +41,9 @@ std::vector<cl_uint> spirv_capabilities(const Device& device) {
   // clang-format on
   if (device.has_language_feature("__opencl_c_pipes")) capabilities.push_back(CapabilityPipes);
   if (device.has_language_feature("__opencl_c_device_enqueue")) capabilities.push_back(CapabilityDeviceEnqueue);
+  if (device.has_extension("cl_intel_subgroups"))
+    capabilities.insert(capabilities.end(), {CapabilitySubgroupShuffleINTEL, CapabilitySubgroupBufferBlockIOINTEL,
+                                             CapabilitySubgroupImageBlockIOINTEL});
   return capabilities;
 }
 

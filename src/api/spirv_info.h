@@ -7,7 +7,7 @@
 namespace heddle::api {
 
 std::vector<const char*> spirv_instruction_sets();
-std::vector<const char*> spirv_extensions();
+std::vector<const char*> spirv_extensions(const Device& device);
 std::vector<cl_uint> spirv_capabilities(const Device& device);
 
 }  // namespace heddle::api

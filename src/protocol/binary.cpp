@@ -30,10 +30,16 @@ bool has_fitting_size(const ArgumentInfo& argument) {
   return false;
 }
 
+bool lies_in_whole(const ArgumentInfo& member, const KernelInfo& kernel) {
+  return member.whole < kernel.arguments.size() &&
+         uint64_t{member.member_offset} + member.size <= kernel.arguments[member.whole].size;
+}
+
 bool is_consistent(const KernelInfo& kernel) {
   return kernel.argument_bytes <= kLargestArgumentBlock &&
          std::ranges::all_of(kernel.arguments, [&](const ArgumentInfo& argument) {
-           return has_fitting_size(argument) && uint64_t{argument.offset} + argument.size <= kernel.argument_bytes;
+           return has_fitting_size(argument) && uint64_t{argument.offset} + argument.size <= kernel.argument_bytes &&
+                  (!argument.is_member || lies_in_whole(argument, kernel));
          });
 }
 

@@ -30,12 +30,16 @@ struct ArgumentInfo {
   uint32_t image_type = 0;         ///< CL_MEM_OBJECT_*, for an image.
   bool may_write = true;           ///< False if the kernel certainly never writes through this argument.
   bool is_integer = false;         ///< A scalar integer, which a launch class may fix.
-  uint64_t most_bytes = 0;        ///< If not 0, the largest buffer or local memory that it takes.
+  uint64_t most_bytes = 0;         ///< If not 0, the largest buffer or local memory that it takes.
+  /// It repeats a part of the struct in argument `whole`, and is set with that. These come last; the API hides them.
+  bool is_member = false;
+  uint32_t whole = 0;
+  uint32_t member_offset = 0;
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(kind, offset, size, name, type_name, address_qualifier, access_qualifier, type_qualifier, image_type,
-            may_write, is_integer, most_bytes);
+            may_write, is_integer, most_bytes, is_member, whole, member_offset);
   }
 };
 

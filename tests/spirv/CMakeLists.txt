@@ -6,7 +6,8 @@ foreach(level IN ITEMS O0 O2)
     DEPENDS kernels.cl)
 endforeach()
 
-heddle_add_opencl_test(spirv-tests spirv_test.cpp ${CMAKE_CURRENT_BINARY_DIR}/O0.spv ${CMAKE_CURRENT_BINARY_DIR}/O2.spv GPU)
+heddle_add_opencl_test(spirv-tests spirv_test.cpp dpcpp_test.cpp specification_test.cpp
+                       ${CMAKE_CURRENT_BINARY_DIR}/O0.spv ${CMAKE_CURRENT_BINARY_DIR}/O2.spv GPU)
 target_link_libraries(spirv-tests PRIVATE heddle_support -l:libSPIRV-Tools.a)
 target_compile_definitions(spirv-tests PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
                            BINARY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")

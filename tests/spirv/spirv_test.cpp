@@ -1,51 +1,11 @@
+#include "spirv_test.h"
+
 #include <random>
-#include <spirv-tools/libspirv.hpp>
 
 #include "support/file.h"
-#include "support/opencl_test.h"
 
 namespace heddle::test {
 namespace {
-
-using Ints = std::vector<cl_int>;
-
-std::string assemble(const std::string& text) {
-  std::vector<uint32_t> words;
-  EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_4).Assemble(text, &words)) << text;
-  return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
-}
-
-/// A kernel `k` whose `body` has %out, a pointer to ints. `decorations` and `constants` go in their sections.
-std::string assemble(const std::string& decorations, const std::string& constants, const std::string& body,
-                     const std::string& addressing = "Physical64") {
-  const std::string text = R"(
-    OpCapability Addresses  OpCapability Kernel  OpCapability Int64  OpCapability Linkage
-    OpMemoryModel )" + addressing +
-                           R"( OpenCL
-    OpEntryPoint Kernel %k "k"
-    )" + decorations + R"(
-    %void = OpTypeVoid  %bool = OpTypeBool  %int = OpTypeInt 32 0  %float = OpTypeFloat 32
-    %pointer = OpTypePointer CrossWorkgroup %int  %signature = OpTypeFunction %void %pointer
-    %one = OpConstant %int 1
-    )" + constants + R"(
-    %k = OpFunction %void None %signature  %out = OpFunctionParameter %pointer  %entry = OpLabel
-    %out1 = OpPtrAccessChain %pointer %out %one
-    )" + body + " OpReturn OpFunctionEnd";
-  return assemble(text);
-}
-
-class SpirV : public OpenClTest {
- protected:
-  cl_program load(const std::string& module) {
-    return keep(clCreateProgramWithIL(context, module.data(), module.size(), nullptr), clReleaseProgram);
-  }
-
-  Ints results_of(cl_program program) {
-    cl_mem out = buffer(Ints(2));
-    run(kernel(build(program)), {{1}}, out);
-    return read<cl_int>(out);
-  }
-};
 
 TEST_F(SpirV, ClangsModulesAgreeWithTheirSource) {
   Ints input(128);

@@ -198,7 +198,8 @@ Attempt compile_best(const protocol::Request& request, const BuildOptions& optio
     for (const llvm::StringRef text : texts) {
       Attempt attempt = compile_text(text, cc1_arguments(request, options, dialect), request, context, response);
       if (attempt.module && text.size() < texts[0].size())
-        attempt.log += "warning: ignoring what follows the NUL at byte " + std::to_string(text.size()) + " of the source\n";
+        attempt.log +=
+            "warning: ignoring what follows the NUL at byte " + std::to_string(text.size()) + " of the source\n";
       if (attempt.module) return attempt;
       if (!best || attempt.errors < best->errors) best = std::move(attempt);
     }

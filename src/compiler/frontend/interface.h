@@ -10,6 +10,9 @@ inline constexpr const char* kSubGroupCount = "heddle.sub-groups";  ///< On a ke
 inline constexpr const char* kMostBytes = "heddle.most-bytes";      ///< On a pointer argument: the largest object.
 inline constexpr const char* kHostName = "heddle.host-name";        ///< On a variable that the host may access.
 
+/// Notes that the runtime is to fill in `argument` from `offset` in the argument numbered `whole`.
+void mark_as_member(llvm::Argument& argument, unsigned whole, uint64_t offset);
+
 /// Notes that `variable` lies at `offset` in the program's storage.
 void record_placement(llvm::GlobalVariable& variable, uint64_t offset);
 

@@ -16,7 +16,8 @@ constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-ma
 
 // Hints that change nothing here, and what programs pass out of habit from other drivers.
 constexpr StringLiteral kIgnored[] = {"-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
-                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source", "-profiling", "-gline-tables-only"};
+                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source",
+                                      "-profiling",          "-gline-tables-only"};
 constexpr StringLiteral kVendorPrefixes[] = {"-cl-nv-", "-cl-intel-", "-cl-arm-"};
 
 /// Splits at white space outside double quotes. \" is a quote that stays.

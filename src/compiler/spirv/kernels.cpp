@@ -78,7 +78,7 @@ void describe_arguments(Translator& t, Function& kernel, const Instruction& func
   attach("kernel_arg_type", types);
   attach("kernel_arg_base_type", types);
   attach("kernel_arg_type_qual", qualifiers);
-  if (names.size() == kernel.arg_size()) attach("kernel_arg_name", names);
+  if (names.size() == types.size()) attach("kernel_arg_name", names);
 }
 
 void apply_mode(Translator& t, Function& kernel, const Instruction& mode) {
@@ -128,30 +128,6 @@ void apply_mode(Translator& t, Function& kernel, const Instruction& mode) {
 
 }  // namespace
 
-Function* wrap_as_kernel(Translator& t, Function& function) {
-  // A kernel takes a struct or an array as Clang passes it, by address.
-  llvm::SmallVector<Type*> types(function.getFunctionType()->params());
-  for (Type*& type : types)
-    if (type->isAggregateType()) type = t.getPtrTy();
-  Function* kernel =
-      Function::Create(llvm::FunctionType::get(t.getVoidTy(), types, false), Function::ExternalLinkage, "", t.module());
-  kernel->setAttributes(function.getAttributes());
-  kernel->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
-  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(t.getContext(), "", kernel));
-  llvm::SmallVector<Value*> arguments;
-  for (const auto& [argument, type] : llvm::zip(kernel->args(), function.getFunctionType()->params())) {
-    arguments.push_back(&argument);
-    if (!type->isAggregateType()) continue;
-    argument.addAttr(llvm::Attribute::getWithByValType(t.getContext(), type));
-    arguments.back() = builder.CreateLoad(type, &argument);
-  }
-  llvm::CallInst* call = builder.CreateCall(&function, arguments);
-  call->setCallingConv(function.getCallingConv());
-  call->setAttributes(function.getAttributes());
-  builder.CreateRetVoid();
-  return kernel;
-}
-
 void describe_kernels(Translator& t) {
   std::map<Id, llvm::SmallVector<const Instruction*, 1>> modes;
   std::map<Id, unsigned> uses;
@@ -176,8 +152,10 @@ void describe_kernels(Translator& t) {
     // llvm-spirv lists the blocks that are enqueued on the device. The host cannot pass them their captures.
     if (name.contains("_block_invoke") && !kernel->arg_empty() && kernel->getArg(0)->getType() == t.getPtrTy(kGeneric))
       continue;
-    if (uses[entry[1]] > 1 || llvm::any_of(kernel->getFunctionType()->params(), std::mem_fn(&Type::isAggregateType)))
-      kernel = wrap_as_kernel(t, *kernel);
+    const auto is_struct = [](const llvm::Argument& each) {
+      return each.hasByValAttr() || each.getType()->isAggregateType();
+    };
+    if (uses[entry[1]] > 1 || llvm::any_of(kernel->args(), is_struct)) kernel = wrap_for_host(t, *kernel);
     // Producers export a kernel's body under the kernel's own name, for other kernels to call.
     if (llvm::GlobalValue* other = t.module().getNamedValue(name); other && other != kernel) {
       const auto* namesake = dyn_cast<Function>(other);

@@ -149,6 +149,9 @@ Value* declare_function(Translator& t, const Instruction& in);
 
 /// A new, unnamed kernel that calls `function`.
 llvm::Function* wrap_as_kernel(Translator& t, llvm::Function& function);
+/// The same, with further arguments that repeat the pointers and integers inside its struct arguments. SYCL passes most
+/// of them so, and a launch class can say of an argument what it overlaps, or what its value is.
+llvm::Function* wrap_for_host(Translator& t, llvm::Function& function);
 
 /// Makes each entry point a kernel with Clang's metadata.
 void describe_kernels(Translator& t);
