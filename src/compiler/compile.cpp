@@ -111,6 +111,7 @@ class Job {
     if (!*module) return failure("the request has no program");
     for (Function& function : **module)
       if (is_kernel(function)) response_.module.kernels.push_back(describe_kernel(function));
+    describe_interface(**module, response_.module);
     return Error::success();
   }
 

@@ -48,8 +48,8 @@ bool is_consistent(const ProgramBinary& binary) {
   const auto is_inside = [&](const HostVariable& variable) {
     return variable.offset <= module.global_bytes && variable.size <= module.global_bytes - variable.offset;
   };
-  return module.kind <= ModuleKind::Executable && std::ranges::all_of(module.host_variables, is_inside) && std::has_single_bit(module.global_alignment) &&
-         module.global_alignment <= UINT32_MAX &&
+  return module.kind <= ModuleKind::Executable && std::ranges::all_of(module.host_variables, is_inside) &&
+         std::has_single_bit(module.global_alignment) && module.global_alignment <= UINT32_MAX &&
          (binary.code.empty() || binary.code.size() == module.kernels.size()) &&
          std::ranges::all_of(module.kernels, [](const KernelInfo& kernel) { return is_consistent(kernel); });
 }

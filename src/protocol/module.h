@@ -62,7 +62,7 @@ struct KernelInfo {
   bool internal = false;           ///< Made by the compiler (a block, an initialiser): the API does not list it.
   bool cooperates = true;          ///< False if the work-items of a group share nothing but their ids.
   bool uses_atomics = true;
-  bool follows_pointers = true;  ///< False if it reaches global memory only through its arguments.
+  bool follows_pointers = true;      ///< False if it reaches global memory only through its arguments.
   uint64_t required_sub_groups = 0;  ///< If not 0, how many each group must have.
 
   template <class Archive>

@@ -15,9 +15,10 @@ bool matches(llvm::StringRef pattern, llvm::StringRef name) {
 }
 
 using FamilyTable = Family (*)();
-constexpr FamilyTable kAllFamilies[] = {work_item_functions, math_functions,  common_functions,     integer_functions,
-                                        geometric_functions, conversions,     relational_functions, atomic_functions,
-                                        image_functions,     group_functions, pipe_functions,       enqueue_functions, intel_sub_group_functions};
+constexpr FamilyTable kAllFamilies[] = {
+    work_item_functions, math_functions,       common_functions,         integer_functions, geometric_functions,
+    conversions,         relational_functions, atomic_functions,         image_functions,   group_functions,
+    pipe_functions,      enqueue_functions,    intel_sub_group_functions};
 /// These compute from their arguments alone. prepare_kernel() asserts as much.
 constexpr FamilyTable kArithmetic[] = {math_functions, common_functions,     integer_functions, geometric_functions,
                                        conversions,    relational_functions, image_functions};
