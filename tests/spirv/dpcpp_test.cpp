@@ -23,9 +23,9 @@ std::string calling_import(const std::string& name) {
 }
 
 TEST_F(SpirV, AliasHintsAndUnknownDecorationsAreDropped) {
-  EXPECT_EQ(results_of(load(assemble("!0x00050047 %out !6442 !0 !1",
+  EXPECT_EQ(results_of(load(assemble("OpName %k \"k\"  !0x00050047 %out !6442 !0 !1",
                                      "!0x00021717 %domain  !0x00031718 %scope %domain  !0x00031719 %list %scope",
-                                     "!0x0006003E %out1 %one !0x20002 !4 %list"))),
+                                     "OpNop  !0x0006003E %out1 %one !0x20002 !4 %list"))),
             (Ints{0, 1}));
 }
 
@@ -59,7 +59,7 @@ TEST_F(SpirV, AVectorMayHaveOneComponentAndAnIntegerAnyWidth) {
 
 TEST_F(SpirV, Bfloat16RoundsToEven) {
   const std::string module = assemble("", "%short = OpTypeInt 16 0  %tie = OpConstant %float 259",
-                                      "!0x000417E4 %short %narrow %tie  !0x000417E5 %float %wide %narrow "
+                                      "OpNop  !0x000417E4 %short %narrow %tie  !0x000417E5 %float %wide %narrow "
                                       "%x = OpConvertFToS %int %wide  OpStore %out %x");
   EXPECT_EQ(results_of(load(module)), (Ints{260, 0}));
 }
@@ -74,7 +74,7 @@ TEST_F(SpirV, ABlockMayComeBeforeOneThatDominatesIt) {
 }
 
 TEST_F(SpirV, AnUnknownInstructionIsRefusedByName) {
-  EXPECT_THAT(refusal_of(assemble("", "", "!0x00051169 %int %x %out %zero  OpStore %out %x")),
+  EXPECT_THAT(refusal_of(assemble("", "", "OpNop  !0x00051169 %int %x %out %zero  OpStore %out %x")),
               HasSubstr("OpCooperativeMatrixLoadKHR is not supported"));
   EXPECT_THAT(refusal_of(assemble("", "", "%x = OpReadClockKHR %long %one")),
               HasSubstr("OpReadClockKHR is not supported"));
@@ -88,7 +88,7 @@ TEST_F(SpirV, TheHostReachesAVariableByName) {
   };
   Transfer *get = find("clEnqueueReadGlobalVariableINTEL"), *set = find("clEnqueueWriteGlobalVariableINTEL");
   cl_program program = build(
-      load(assemble("!0x00050047 %v !6147 !2 \"v\"",
+      load(assemble("OpName %k \"k\"  !0x00050047 %v !6147 !2 \"v\"",
                     "%before = OpVariable %pointer CrossWorkgroup %one  %v = OpVariable %pointer CrossWorkgroup %one",
                     "%x = OpLoad %int %v  %y = OpLoad %int %before  %sum = OpIAdd %int %x %y  OpStore %v %sum")));
   cl_int value = 40;

@@ -95,6 +95,8 @@ FITS = [
     Fit("atan", "(atan(r) - r) / r^3, x = r^2", odd_tail(mp.atan), lambda z: z, 0, 1, (8, 20)),
     Fit("sinh", "(sinh(r) - r) / r^3, x = r^2", odd_tail(mp.sinh), lambda z: z, 0, 1, (3, 7)),
     Fit("erf", "erf(r) / r, x = r^2", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.mpf(1), 0, 1, (6, 12)),
+    Fit("erf_tail", "log2(erfc(1 + x))", lambda x: mp.log(mp.erfc(1 + x), 2), lambda x: mp.erfc(1 + x) / mp.erf(1 + x),
+        0, 3, (7, 0)),
     Fit("erfc", "erfc(r) exp(r^2) / x, x = 1 / (1 + 5 r / 16)", scaled_erfc, lambda t: (1 + 8 * t**64) / scaled_erfc(t),
         (0.24, 0.104), 1, (9, 24)),  # The extra weight makes erfc(0) exactly 1.
     Fit("srgb_decode", "(x^1.6 - 1) / (x - 1)", lambda x: (x ** mp.mpf("1.6") - 1) / (x - 1),

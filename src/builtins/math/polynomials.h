@@ -100,6 +100,12 @@ inline double erf_polynomial(double x) {  // On [0, 1], within 2^-55.5.
                 0x1.b968474eb488bp-20, -0x1.5b78eb5cc4f4bp-23, 0x1.d352d4e6bd4c6p-27, -0x1.a097126e7a132p-31);
 }
 
+// log2(erfc(1 + x))
+inline float erf_tail_polynomial(float x) {  // On [0, 3], within 2^-26.9.
+  return horner(x, -0x1.558eaep+1F, -0x1.e75306p+1F, -0x1.37666ap+0F, -0x1.e8d674p-5F, 0x1.c72f28p-7F, -0x1.315368p-9F,
+                0x1.7cbe14p-13F);
+}
+
 // erfc(r) exp(r^2) / x, x = 1 / (1 + 5 r / 16)
 inline float erfc_polynomial(float x) {  // On [0.24, 1], within 2^-23.4.
   return horner(x, 0x1.69516cp-3F, 0x1.651b1cp-3F, 0x1.73042p-3F, 0x1.9ed10cp-4F, 0x1.ca8fccp-3F, 0x1.26bc22p-7F,

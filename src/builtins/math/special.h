@@ -19,10 +19,14 @@ T erfc(T x) {
   return select(x < 0, 2 - tail, tail);
 }
 
+/// erfc(x) from 1 on, good only to the last place of 1 - erfc(x).
+inline float erf_complement(float x) { return exp2(erf_tail_polynomial(min(4.0F, x) - 1)); }
+inline double erf_complement(double x) { return positive_erfc(min(6.0, x)); }
+
 template <class T>
 T erf(T x) {
   const T size = fabs(x);
-  return copysign(select(size < 1, size * erf_polynomial(size * size), 1 - positive_erfc(min(T{6}, size))), x);
+  return copysign(select(size < 1, size * erf_polynomial(size * size), 1 - erf_complement(size)), x);
 }
 
 /// Walks to the interval from 1/2 to 3/2 by gamma(x + 1) = x gamma(x). The factors are exact and their product is

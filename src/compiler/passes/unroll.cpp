@@ -21,6 +21,7 @@ constexpr uint64_t kWithBarrier = 200;
 constexpr uint64_t kWithPrivateArray = 1200;
 constexpr uint64_t kAskedFor = 4000;
 constexpr uint64_t kLargestRegisterArray = 128;  // Bytes.
+constexpr unsigned kMostDimensions = 3;
 
 /// Whether unrolling, of this loop and those around it, could make the index constant.
 bool follows_counters(Value* value, unsigned depth, ScalarEvolution& evolution) {
@@ -42,6 +43,12 @@ bool indexes_small_array(Instruction& instruction, const Loop& loop, ScalarEvolu
   const auto size = array->getAllocationSize(array->getDataLayout());
   Type* type = getLoadStoreType(&instruction);
   return size && *size <= kLargestRegisterArray * (type->isVectorTy() ? 16 : type->getScalarSizeInBits() > 32 ? 2 : 1);
+}
+
+bool indexes_small_array(const Loop& loop, ScalarEvolution& evolution) {
+  return any_of(loop.blocks(), [&](BasicBlock* block) {
+    return any_of(*block, [&](Instruction& each) { return indexes_small_array(each, loop, evolution); });
+  });
 }
 
 bool worth_unrolling(Loop& loop, uint64_t trips, ScalarEvolution& evolution) {
@@ -87,7 +94,7 @@ bool unroll_loops(Function& function, Optimiser& optimiser, function_ref<unsigne
     UnrollLoopOptions options{};
     options.Count = count_for(*loop, evolution);
     if (options.Count == 0) continue;
-    options.Runtime = options.Count != evolution.getSmallConstantTripCount(loop);
+    options.Runtime = options.Count != evolution.getSmallConstantMaxTripCount(loop);
     options.AllowExpensiveTripCount = true;
     changed |=
         UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions,
@@ -99,7 +106,11 @@ bool unroll_loops(Function& function, Optimiser& optimiser, function_ref<unsigne
 
 bool unroll_small_loops(Function& function, Optimiser& optimiser) {
   return unroll_loops(function, optimiser, [](Loop& loop, ScalarEvolution& evolution) {
-    const unsigned trips = evolution.getSmallConstantTripCount(&loop);
+    unsigned trips = evolution.getSmallConstantTripCount(&loop);
+    // A loop over the dimensions that may stop early would keep its arrays in memory.
+    if (const unsigned most = evolution.getSmallConstantMaxTripCount(&loop);
+        trips == 0 && most <= kMostDimensions && indexes_small_array(loop, evolution))
+      trips = most;
     return worth_unrolling(loop, trips, evolution) ? trips : 0;
   });
 }

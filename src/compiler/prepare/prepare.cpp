@@ -12,6 +12,7 @@
 #include "compiler/passes/counters.h"
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/fast_math.h"
+#include "compiler/passes/first_round.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/memory_objects.h"
@@ -171,6 +172,9 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
 
   for (Function& each : module)
     if (!each.isDeclaration()) simplify(each, pipeline);
+  pipeline.optimise("peel-first-round", [&] {
+    if (peel_first_round(function, optimiser)) optimiser.run(function, "instcombine<no-verify-fixpoint>,simplifycfg");
+  });
   // Unrolling can make a dimension constant, and promotion can reveal where a pointer came from.
   apply_launch_class(result, pipeline);
   return linked;
