@@ -59,8 +59,9 @@ Type* number_type(Translator& t, const Instruction& in) {
 /// A vector of one component becomes a scalar.
 Type* vector_type(Translator& t, const Instruction& in) {
   Type* element = t.type(in[0]);
+  if (in[1] > kMaxLanes) return t.reject("OpTypeVector of " + Twine(in[1]) + " components is not supported")->getType();
   if (element->isPointerTy()) return t.reject("OpTypeVector of pointers is not supported")->getType();
-  if ((!element->isIntegerTy() && !element->isFloatingPointTy()) || in[1] == 0 || in[1] > kMaxLanes)
+  if ((!element->isIntegerTy() && !element->isFloatingPointTy()) || in[1] == 0)
     return t.invalid("a vector has the wrong type or number of components")->getType();
   return in[1] == 1 ? element : llvm::FixedVectorType::get(element, in[1]);
 }
