@@ -8,6 +8,7 @@
 #include "compiler/check/check.h"
 #include "compiler/library/link_builtins.h"
 #include "compiler/passes/alignment.h"
+#include "compiler/passes/argument_copies.h"
 #include "compiler/passes/components.h"
 #include "compiler/passes/counters.h"
 #include "compiler/passes/debug_info.h"
@@ -172,6 +173,7 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
 
   for (Function& each : module)
     if (!each.isDeclaration()) simplify(each, pipeline);
+  pipeline.optimise("arguments-in-place", [&] { read_arguments_in_place(function); });
   pipeline.optimise("peel-first-round", [&] {
     if (peel_first_round(function, optimiser)) optimiser.run(function, "instcombine<no-verify-fixpoint>,simplifycfg");
   });

@@ -1,4 +1,4 @@
-// Grid-stride loops over several dimensions, whose first round the compiler peels.
+// Seeded runs of what SYCL wraps around a lambda, which the compiler takes apart again.
 #include <random>
 
 #include "support/opencl_test.h"
@@ -6,9 +6,9 @@
 namespace heddle::test {
 namespace {
 
-using WrappingLoops = OpenClTest;
+using LambdaKernels = OpenClTest;
 
-TEST_F(WrappingLoops, VisitEachElementOnceForAnyRange) {
+TEST_F(LambdaKernels, AWrappingLoopVisitsEachElementOnceForAnyRange) {
   std::mt19937 random(1);
   for (const int dimensions : {2, 3}) {
     cl_kernel k = compile(R"(
@@ -38,6 +38,31 @@ TEST_F(WrappingLoops, VisitEachElementOnceForAnyRange) {
       run(k, range, visits, sizes);
       EXPECT_EQ(read<cl_int>(visits), std::vector<cl_int>(count, 1)) << dimensions << " dimensions, round " << round;
     }
+  }
+}
+
+TEST_F(LambdaKernels, ACopiedArgumentKeepsItsValues) {
+  std::mt19937 random(1);
+  std::array<cl_int, 64> table{};
+  for (cl_int& entry : table) entry = static_cast<cl_int>(random());
+  for (int round = 0; round < 6; round++) {
+    const size_t before = 1 + random() % 9, step = random() % 64, changed = round % 2 ? random() % 64 : table.size();
+    cl_kernel k = compile(R"(
+      typedef struct { int entries[64]; } Table;
+      int look_up(Table table, int i) {
+        struct { int unused[BEFORE]; Table table; } outer;
+        outer.table = table;
+        if (CHANGED < 64) outer.table.entries[CHANGED] = 0;
+        return outer.table.entries[i * STEP % 64];
+      }
+      kernel void k(global int* out, Table table) { out[get_global_id(0)] = look_up(table, get_global_id(0)); })",
+                          "-DBEFORE=" + std::to_string(before) + " -DSTEP=" + std::to_string(step) +
+                              " -DCHANGED=" + std::to_string(changed));
+    std::vector<cl_int> expected(100);
+    cl_mem out = buffer(expected);
+    for (size_t i = 0; i < expected.size(); i++) expected[i] = i * step % 64 == changed ? 0 : table[i * step % 64];
+    run(k, {{expected.size()}}, out, table);
+    EXPECT_EQ(read<cl_int>(out), expected) << "round " << round;
   }
 }
 
