@@ -109,9 +109,12 @@ void read_animation(std::span<const Block> chunks, const FrameDecoder& decode, P
   picture.animation.plays = word(*header, 1);
   for (const Frame& frame : frames) {
     Image shown = copy_of(canvas);
-    draw(frame, frame.is_still_image ? std::move(picture.images[0]) : decode(frame.width, frame.height, frame.rows),
-         shown);
-    if (frame.is_still_image) picture.images.clear();
+    if (frame.is_still_image) {
+      draw(frame, picture.images[0], shown);
+      picture.images.clear();
+    } else {
+      draw(frame, decode(frame.width, frame.height, frame.rows), shown);
+    }
     if (frame.disposal != Disposal::Restore) canvas = copy_of(shown);
     for (size_t y = 0; y < frame.height && frame.disposal == Disposal::Clear; y++)
       std::memset(row_of(frame, canvas, y), 0, frame.width * canvas.pixel_bytes());

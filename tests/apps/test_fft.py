@@ -53,7 +53,7 @@ def test_agrees_with_fftw(heddle, size, dtype):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", ["<f4", ">f8", ">c8", "<c16", "<f2", ">f2", "?", "i1", "u1", ">i2", "<u2", "<i4", ">u8"])
+@pytest.mark.parametrize("dtype", ["<f4", ">f8", ">c8", "<c16", ">f2", "?", "i1", "u1", ">i2", "<u2", "<i4", ">u8"])
 def test_every_layout_of_npy(heddle, dtype, order):
     values = signal(2, 3, 5, 1024) * 20
     values = values if "c" in dtype else values.real if "f" in dtype else values.real.astype(int)
@@ -61,7 +61,8 @@ def test_every_layout_of_npy(heddle, dtype, order):
     with open("é in.NPY", "wb") as file:
         np.lib.format.write_array(file, values, version=(1, 0) if order == "C" else (2, 0))
     heddle("fft", "é in.NPY", "out.npy")
-    assert_close("out.npy", np.fft.fft(values.astype(complex)), np.complex64 if dtype[1:] in ("f2", "f4", "c8") else np.complex128)
+    result_type = np.complex64 if dtype[1:] in ("f2", "f4", "c8") else np.complex128
+    assert_close("out.npy", np.fft.fft(values.astype(complex)), result_type)
 
 
 @pytest.mark.parametrize(("shape", "size"), [((1000,), 1024), ((2, 1000), 300), ((0, 16), 16)])

@@ -64,6 +64,33 @@ TEST_F(SpirV, Bfloat16RoundsToEven) {
   EXPECT_EQ(results_of(load(module)), (Ints{260, 0}));
 }
 
+TEST_F(SpirV, RarerExtensionsRunInEveryWorkItem) {
+  const std::string module = with_function(
+      "OpDecorate %id BuiltIn GlobalLinearId  OpDecorate %sum LinkageAttributes \"llvm.vector.reduce.add.v5i32\" "
+      "Import "
+      "OpDecorate %split LinkageAttributes \"llvm.frexp.f32.i32\" Import",
+      R"(%input = OpTypePointer Input %long  %id = OpVariable %input Input  %five = OpTypeVector %int 5
+         %huge = OpTypeInt 128 0  %far = OpConstant %int 100  %two = OpConstant %int 2  %big = OpConstant %float 4096
+         %pair = OpTypeStruct %float  OpNop  OpTypeStructContinuedINTEL %int
+         %of_five = OpTypeFunction %int %five  %of_float = OpTypeFunction %pair %float)",
+      R"(%at = OpLoad %long %id  %i = OpUConvert %int %at  %x = OpConvertUToF %float %i
+         %near = OpFAdd %float %x %big  !0x00041801 %float %fenced %near  !0x0004191A %float %rounded %fenced
+         %a = OpConvertFToS %int %rounded
+         %parts = OpFunctionCall %pair %split %near  %b = OpCompositeExtract %int %parts 1
+         %v = OpCompositeConstruct %five %i %i %i %a %b  %c = OpFunctionCall %int %sum %v
+         OpControlBarrierArriveINTEL %two %two %zero  OpControlBarrierWaitINTEL %two %two %zero
+         %wide = OpUConvert %huge %c  %up = OpShiftLeftLogical %huge %wide %far  %twice = OpIAdd %huge %up %up
+         %down = OpShiftRightLogical %huge %twice %far  %result = OpUConvert %int %down
+         %place = OpPtrAccessChain %pointer %out %at  OpStore %place %result)",
+      "%sum = OpFunction %int None %of_five  %p = OpFunctionParameter %five  OpFunctionEnd "
+      "%split = OpFunction %pair None %of_float  %q = OpFunctionParameter %float  OpFunctionEnd");
+  Ints expected(32);
+  for (int i = 0; i < 32; i++) expected[i] = 2 * (3 * i + 4096 + (i + 1 + i / 4 % 2) / 4 * 4 + 13);
+  cl_mem out = buffer(Ints(32));
+  run(kernel(build(load(module))), {{32}, {32}}, out);
+  EXPECT_EQ(read<cl_int>(out), expected);
+}
+
 TEST_F(SpirV, ABlockMayComeBeforeOneThatDominatesIt) {
   const std::string module = assemble("", "", R"(
     OpBranch %first
