@@ -1,4 +1,4 @@
-#include "runtime/programs/kernel.h"
+#include "api/kernel.h"
 
 #include <algorithm>
 
@@ -18,10 +18,15 @@ std::vector<Ref<Executable>> built_executables(const Program& program) {
   return built;
 }
 
+size_t argument_count(const protocol::KernelInfo& info) {
+  return std::ranges::count(info.arguments, false, &ArgumentInfo::is_member);
+}
+
 const ArgumentInfo& argument_at(const Kernel& kernel, cl_uint index) {
   const protocol::KernelInfo& info = kernel.info();
-  require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "arg_index is {}, but kernel '{}' has {} arguments",
-          index, info.name, info.arguments.size());
+  if (index >= info.arguments.size() || info.arguments[index].is_member)
+    throw Error(CL_INVALID_ARG_INDEX, "arg_index is {}, but kernel '{}' has {} arguments", index, info.name,
+                argument_count(info));
   return info.arguments[index];
 }
 
@@ -31,6 +36,12 @@ Handle handle_at(const void* value) {
   Handle handle = nullptr;
   if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof(void*));
   return handle;
+}
+
+void check_size_limit(const ArgumentInfo& argument, cl_uint index, uint64_t bytes) {
+  require(argument.most_bytes == 0 || bytes <= argument.most_bytes, CL_MAX_SIZE_RESTRICTION_EXCEEDED,
+          "argument {} ('{}') is given {} bytes, and its MaxByteOffset is {}", index, argument.name, bytes,
+          argument.most_bytes);
 }
 
 void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
@@ -49,7 +60,21 @@ void set_memory(Call& call, Kernel& kernel, cl_uint index, cl_mem handle) {
     require(!forbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} ('{}') declares",
             index, argument.name);
   }
+  check_size_limit(argument, index, memory.size());
   kernel.set_object(index, memory);
+}
+
+void set_value(Kernel& kernel, cl_uint index, const char* value) {
+  kernel.set_bytes(index, value);
+  const std::vector<ArgumentInfo>& arguments = kernel.info().arguments;
+  for (size_t i = arguments.size(); i-- > 0 && arguments[i].is_member;) {
+    if (arguments[i].whole != index) continue;
+    const char* member = value + arguments[i].member_offset;
+    if (arguments[i].kind == ArgumentKind::Buffer)
+      kernel.set_pointer(i, handle_at<const void*>(member));
+    else
+      kernel.set_bytes(i, member);
+  }
 }
 
 void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const void* value) {
@@ -57,6 +82,7 @@ void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const 
   if (argument.kind == ArgumentKind::Local) {
     require(!value, CL_INVALID_ARG_VALUE, "argument {} ('{}') is local, so arg_value must be NULL", index,
             argument.name);
+    check_size_limit(argument, index, size);
     return kernel.set_local(index, size);
   }
   const size_t wanted = argument.kind == ArgumentKind::Value ? argument.size : sizeof(void*);
@@ -65,7 +91,7 @@ void set_argument(Call& call, Kernel& kernel, cl_uint index, size_t size, const 
   switch (argument.kind) {
   case ArgumentKind::Value:
     require(value, CL_INVALID_ARG_VALUE, "arg_value is NULL for argument {} ('{}')", index, argument.name);
-    return kernel.set_bytes(index, value);
+    return set_value(kernel, index, static_cast<const char*>(value));
   case ArgumentKind::Sampler: {
     const uint32_t bits = call.unwrap_in_context<Sampler>(handle_at<cl_sampler>(value)).bits();
     return kernel.set_bytes(index, &bits);
@@ -85,7 +111,7 @@ void query(const Kernel& kernel, cl_kernel_info name, InfoWriter out) {
   const bool from_source = origin == Program::Origin::Source || origin == Program::Origin::Link;
   switch (name) {
   case CL_KERNEL_FUNCTION_NAME: return out.write_text(kernel.info().name);
-  case CL_KERNEL_NUM_ARGS: return out.write<cl_uint>(kernel.info().arguments.size());
+  case CL_KERNEL_NUM_ARGS: return out.write<cl_uint>(argument_count(kernel.info()));
   case CL_KERNEL_REFERENCE_COUNT: return out.write<cl_uint>(kernel.reference_count());
   case CL_KERNEL_CONTEXT: return out.write<cl_context>(wrap(&kernel.context()));
   case CL_KERNEL_PROGRAM: return out.write<cl_program>(wrap(&kernel.program()));
@@ -144,11 +170,6 @@ uint64_t items_in(std::span<const std::byte> input) {
 }
 
 /// `room` is param_value_size, which says how many dimensions are wanted.
-uint64_t sub_group_size(const Kernel::Instance& instance) {
-  const uint32_t required = instance.info->required_sub_group_size;
-  return required != 0 ? required : instance.executable->device().properties().sub_group_size;
-}
-
 void write_size_for_count(const Kernel::Instance& instance, std::span<const std::byte> input, size_t room,
                           InfoWriter& out) {
   require(input.data() && input.size() == sizeof(size_t), CL_INVALID_VALUE, "input_value is not one size_t");
@@ -163,6 +184,7 @@ void write_size_for_count(const Kernel::Instance& instance, std::span<const std:
     possible = (local[0] * local[1] * local[2] - 1) / width + 1 == count &&
                std::all_of(local.begin() + dimensions, local.end(), [](uint64_t size) { return size == 1; });
   }
+  if (const uint64_t required = instance.info->required_sub_groups) possible &= count == required;
   if (!possible) local = {};
   out.write_array<size_t>({local.data(), dimensions});
 }
@@ -287,7 +309,7 @@ cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return write_size_for_count(instance, input, size, out);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
       return out.write<size_t>(sub_groups(instance.executable->max_group_size(*instance.info)));
-    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return out.write<size_t>(0);
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return out.write<size_t>(instance.info->required_sub_groups);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return out.write<size_t>(instance.info->required_sub_group_size);
     default: refuse_query(name, "a kernel's sub-groups");
     }

@@ -30,17 +30,26 @@ bool has_fitting_size(const ArgumentInfo& argument) {
   return false;
 }
 
+bool lies_in_whole(const ArgumentInfo& member, const KernelInfo& kernel) {
+  return member.whole < kernel.arguments.size() &&
+         uint64_t{member.member_offset} + member.size <= kernel.arguments[member.whole].size;
+}
+
 bool is_consistent(const KernelInfo& kernel) {
   return kernel.argument_bytes <= kLargestArgumentBlock &&
          std::ranges::all_of(kernel.arguments, [&](const ArgumentInfo& argument) {
-           return has_fitting_size(argument) && uint64_t{argument.offset} + argument.size <= kernel.argument_bytes;
+           return has_fitting_size(argument) && uint64_t{argument.offset} + argument.size <= kernel.argument_bytes &&
+                  (!argument.is_member || lies_in_whole(argument, kernel));
          });
 }
 
 bool is_consistent(const ProgramBinary& binary) {
   const Module& module = binary.module;
-  return module.kind <= ModuleKind::Executable && std::has_single_bit(module.global_alignment) &&
-         module.global_alignment <= UINT32_MAX &&
+  const auto is_inside = [&](const HostVariable& variable) {
+    return variable.offset <= module.global_bytes && variable.size <= module.global_bytes - variable.offset;
+  };
+  return module.kind <= ModuleKind::Executable && std::ranges::all_of(module.host_variables, is_inside) &&
+         std::has_single_bit(module.global_alignment) && module.global_alignment <= UINT32_MAX &&
          (binary.code.empty() || binary.code.size() == module.kernels.size()) &&
          std::ranges::all_of(module.kernels, [](const KernelInfo& kernel) { return is_consistent(kernel); });
 }

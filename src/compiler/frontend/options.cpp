@@ -12,12 +12,12 @@ constexpr StringLiteral kStandards[] = {"CL1.0", "CL1.1", "CL1.2",    "CL2.0",  
 // Valid when linking too.
 constexpr StringLiteral kMathOptions[] = {"-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
                                           "-cl-finite-math-only", "-cl-fast-relaxed-math"};
-constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-mad-enable",
-                                        "-cl-uniform-work-group-size", "-w"};
+constexpr StringLiteral kForwarded[] = {"-cl-single-precision-constant", "-cl-mad-enable", "-w"};
 
 // Hints that change nothing here, and what programs pass out of habit from other drivers.
 constexpr StringLiteral kIgnored[] = {"-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
-                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source"};
+                                      "-fno-bin-llvmir",     "-fno-bin-amdil",      "-fno-bin-source",
+                                      "-profiling",          "-gline-tables-only"};
 constexpr StringLiteral kVendorPrefixes[] = {"-cl-nv-", "-cl-intel-", "-cl-arm-"};
 
 /// Splits at white space outside double quotes. \" is a quote that stays.
@@ -63,6 +63,8 @@ bool apply_compile(StringRef word, BuildOptions& options) {
     options.code.optimise = false;
   else if (word == "-cl-fp32-correctly-rounded-divide-sqrt")
     options.code.correctly_rounded_divide_sqrt = true;
+  else if (word == "-cl-uniform-work-group-size")
+    options.uniform_groups = true;
   else if (word == "-g")
     options.debug_info = true;
   else if (is_contained(kForwarded, word) || (word.starts_with("-W") && word.size() > 2))
@@ -91,6 +93,10 @@ Expected<BuildOptions> parse_options(StringRef text, OptionSet set) {
       options.standard = word.upper();
       if (!is_contained(kStandards, options.standard))
         return failure("'-cl-std=" + word + "' is not one of " + join(ArrayRef(kStandards), ", "));
+    } else if (compiling && word == "-s" && i + 1 < words->size()) {
+      ++i;  // Intel's name for the source in a debugger.
+    } else if (compiling && word == "-x" && i + 1 < words->size() && is_contained({"cl", "clc++"}, (*words)[i + 1])) {
+      if ((*words)[++i] != "cl" && !options.standard.starts_with("CLC++")) options.standard = "CLC++";
     } else if (!compiling && word == "-create-library") {
       options.create_library = true;
     } else if (!compiling && word == "-enable-link-options") {

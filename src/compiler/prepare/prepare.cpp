@@ -8,10 +8,12 @@
 #include "compiler/check/check.h"
 #include "compiler/library/link_builtins.h"
 #include "compiler/passes/alignment.h"
+#include "compiler/passes/argument_copies.h"
 #include "compiler/passes/components.h"
 #include "compiler/passes/counters.h"
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/fast_math.h"
+#include "compiler/passes/first_round.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/memory_objects.h"
@@ -171,6 +173,10 @@ Expected<PreparedKernel> prepare_kernel(Function& kernel, const protocol::Launch
 
   for (Function& each : module)
     if (!each.isDeclaration()) simplify(each, pipeline);
+  pipeline.optimise("arguments-in-place", [&] { read_arguments_in_place(function); });
+  pipeline.optimise("peel-first-round", [&] {
+    if (peel_first_round(function, optimiser)) optimiser.run(function, "instcombine<no-verify-fixpoint>,simplifycfg");
+  });
   // Unrolling can make a dimension constant, and promotion can reveal where a pointer came from.
   apply_launch_class(result, pipeline);
   return linked;
