@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "fft/decoders/decoder.h"
+
 namespace apps {
 
 /// A sound file as one channel. Its length is counted by decoding it, since a header may lack it or be wrong. Then it
@@ -11,7 +13,6 @@ namespace apps {
 class Sound {
  public:
   explicit Sound(const std::string& path);
-  ~Sound();
 
   size_t length() const { return length_; }
 
@@ -19,8 +20,6 @@ class Sound {
   std::span<const float> samples(size_t start, size_t count);
 
  private:
-  class Decoder;
-
   std::unique_ptr<Decoder> decoder_;
   size_t length_ = 0;
   std::vector<float> held_;
