@@ -8,6 +8,8 @@
 namespace apps {
 namespace {
 
+size_t preferred_gpu = 0;
+
 void CL_CALLBACK print_reason(const char* reason, const void* /*details*/, size_t /*size*/, void* /*data*/) {
   std::fprintf(stderr, "OpenCL: %s\n", reason);
 }
@@ -35,18 +37,27 @@ std::vector<cl::Device> all_devices() {
   return devices;
 }
 
+void prefer_gpu(size_t number) { preferred_gpu = number; }
+
 cl::Device choose_device(const std::string& wanted) {
   const std::vector<cl::Device> devices = all_devices();
   if (devices.empty()) fail("there is no OpenCL device; `heddle devices` says why");
   const cl_device_type type = wanted == "cpu" ? CL_DEVICE_TYPE_CPU : wanted == "gpu" ? CL_DEVICE_TYPE_GPU : 0;
   std::string labels;
+  std::vector<cl::Device> matches;
   for (const cl::Device& device : devices) {
     const std::string label = label_of(device);
     if (type ? (device.getInfo<CL_DEVICE_TYPE>() & type) != 0 : strcasestr(label.c_str(), wanted.c_str()) != nullptr)
-      return device;
+      matches.push_back(device);
     labels += "\n  " + label;
   }
-  fail("no device matches '", wanted, "'. The devices are:", labels);
+  if (matches.empty()) fail("no device matches '", wanted, "'. The devices are:", labels);
+  const cl::Device first = matches.front();
+  std::erase_if(matches, [&](const cl::Device& device) {
+    return !(device.getInfo<CL_DEVICE_TYPE>() & first.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) ||
+           device.getInfo<CL_DEVICE_PLATFORM>() != first.getInfo<CL_DEVICE_PLATFORM>();
+  });
+  return matches.empty() ? first : matches[preferred_gpu % matches.size()];
 }
 
 std::string label_of(const cl::Device& device) {

@@ -14,6 +14,8 @@ std::vector<cl::Device> all_devices();
 
 /// `wanted` is "cpu", "gpu", a part of a device's label, or empty for the first device.
 cl::Device choose_device(const std::string& wanted);
+/// Where several GPUs of one platform match, choose_device() takes the one with this number, counting round and round.
+void prefer_gpu(size_t number);
 
 /// "Platform: device".
 std::string label_of(const cl::Device& device);

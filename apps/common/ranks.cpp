@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "common/compute.h"
 #include "common/fail.h"
 
 #ifdef WITH_MPI
@@ -11,11 +12,20 @@
 namespace apps {
 namespace {
 
-/// Open MPI sets the first, and MPICH the second.
+long number_in(const char* name) {
+  const char* text = std::getenv(name);
+  return text ? std::strtol(text, nullptr, 10) : -1;
+}
+
+/// As Open MPI, MPICH or srun say.
 bool has_peers() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"})
-    if (const char* size = std::getenv(name)) return std::strtol(size, nullptr, 10) > 1;
-  return false;
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
+    if (number_in(name) >= 0) return number_in(name) > 1;
+#ifdef WITH_MPI
+  return number_in("PMIX_RANK") >= 0;  // PMIx tells the number of ranks only to its library.
+#else
+  return number_in("PMIX_RANK") > 0;
+#endif
 }
 
 }  // namespace
@@ -28,6 +38,18 @@ Ranks::Ranks() {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);  // OpenCL drivers have threads of their own.
   MPI_Comm_rank(MPI_COMM_WORLD, &index_);
   MPI_Comm_size(MPI_COMM_WORLD, &count_);
+  if (count_ == 1) {
+    MPI_Finalize();
+    if (number_in("SLURM_STEP_NUM_TASKS") > 1 && number_in("OMPI_COMM_WORLD_SIZE") < 0 && number_in("PMI_SIZE") < 0)
+      fail("srun started several tasks that MPI cannot connect; try srun --mpi=pmix");
+    return;
+  }
+  MPI_Comm host = MPI_COMM_NULL;
+  int on_host = 0;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, index_, MPI_INFO_NULL, &host);
+  MPI_Comm_rank(host, &on_host);
+  MPI_Comm_free(&host);
+  prefer_gpu(on_host);
 }
 
 Ranks::~Ranks() {

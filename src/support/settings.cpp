@@ -35,15 +35,38 @@ std::string cache_directory() {
   return {};
 }
 
+namespace {
+
+/// `list` is Slurm's, such as "4(x2),3" for three hosts.
+uint64_t tasks_on_host(std::string_view list, uint64_t host) {
+  const char *at = list.data(), *const end = at + list.size();
+  for (;;) {
+    uint64_t tasks = 0, hosts = 1;
+    at = std::from_chars(at, end, tasks).ptr;
+    if (std::string_view(at, end).starts_with("(x")) at = std::from_chars(at + 2, end, hosts).ptr;
+    if (host < hosts) return tasks;
+    host -= hosts;
+    at = std::find(at, end, ',');
+    if (at++ == end) return 0;
+  }
+}
+
+}  // namespace
+
 LocalRanks local_ranks() {
-  // Open MPI; MPICH and Intel MPI; MVAPICH.
+  // Open MPI, and PRRTE for PMIx; MPICH and Intel MPI; MVAPICH; PALS.
   constexpr std::pair<const char*, const char*> kNames[] = {
       {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
       {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-      {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"}};
+      {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+      {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"}};
   for (const auto& [rank, size] : kNames)
     if (const uint64_t count = Setting{size, "0"}.number())
       return {std::min(Setting{rank, "0"}.number(), count - 1), count};
+  // Last, since mpirun may itself run under Slurm. Only srun sets this list: a batch script is one process.
+  if (const uint64_t count =
+          tasks_on_host(Setting{"SLURM_STEP_TASKS_PER_NODE", ""}.text(), Setting{"SLURM_NODEID", "0"}.number()))
+    return {std::min(Setting{"SLURM_LOCALID", "0"}.number(), count - 1), count};
   return {};
 }
 

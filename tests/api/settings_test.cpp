@@ -37,5 +37,11 @@ TEST_F(Settings, RanksOnOneHostShareItsCores) {
               testing::ExitedWithCode(1), "");
 }
 
+TEST_F(Settings, TasksOfSrunShareTheirOwnHostsCores) {
+  const ScopedVariable tasks("SLURM_STEP_TASKS_PER_NODE", "1(x2),4096"), host("SLURM_NODEID", "2");
+  EXPECT_EXIT(std::exit(info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+              testing::ExitedWithCode(1), "");
+}
+
 }  // namespace
 }  // namespace heddle::test
