@@ -72,9 +72,9 @@ class SpareBlocks {
 };
 constinit SpareBlocks spare_blocks;
 
-void* map_block(size_t size, bool huge) {
+void* map_block(size_t size, bool huge, int flags) {
   const size_t extra = huge ? kHugePage : 0;
-  void* mapping = mmap(nullptr, size + extra, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapping = mmap(nullptr, size + extra, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   if (!huge) return mapping;
   const size_t before = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
@@ -87,7 +87,7 @@ void* map_block(size_t size, bool huge) {
 
 }  // namespace
 
-HostMemory::HostMemory(size_t size) {
+HostMemory::HostMemory(size_t size, Use use) {
   if (size < kSmallestMapped) {
     block_ = std::malloc(size + protocol::kAlignment + kSlack);
     if (block_) data_ = static_cast<char*>(block_) + -reinterpret_cast<uintptr_t>(block_) % protocol::kAlignment;
@@ -97,7 +97,7 @@ HostMemory::HostMemory(size_t size) {
     const bool huge = size >= kSmallestHuge;
     mapped_ = round_up(needed, needed % kHugePage > kHugePage / 2 ? kHugePage : size_t{64} << 10);
     block_ = spare_blocks.take(mapped_);
-    if (!block_) block_ = map_block(mapped_, huge);
+    if (!block_) block_ = map_block(mapped_, huge, use == Use::Sparse ? MAP_NORESERVE : 0);
     if (block_) data_ = static_cast<char*>(block_) + next_colour++ * 7 % kColours * kColourStep;
   }
   require(block_, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {} bytes", size);

@@ -10,9 +10,12 @@ class HostMemory {
   /// Spare bytes at the end, so that a kernel that runs a little past its buffer harms nothing of the host's.
   static constexpr size_t kSlack = 256;
 
+  /// Sparse memory may be larger than the host's, since most of it may never be touched.
+  enum class Use : bool { Whole, Sparse };
+
   HostMemory() = default;
   /// Throws Error.
-  explicit HostMemory(size_t size);
+  explicit HostMemory(size_t size, Use use = Use::Whole);
   HostMemory(HostMemory&& other) noexcept { *this = std::move(other); }
   HostMemory& operator=(HostMemory&& other) noexcept {
     std::swap(data_, other.data_);

@@ -8,14 +8,25 @@ namespace heddle {
 Storage::Storage(uint64_t size, void* host, bool only_host)
     : size_(size),
       only_host_(only_host),
-      owned_(host ? HostMemory() : HostMemory(size)),
+      is_lazy_(!host && !only_host),
+      owned_(host || is_lazy_ ? HostMemory() : HostMemory(size)),
       host_(host ? static_cast<char*>(host) : owned_.data()) {
   if (!only_host) newest_ = {{0, host ? 1 : 0}, {size, 0}};
+  static std::atomic<uint64_t> identities{0};
+  constexpr uint64_t kBeyondHost = uint64_t{1} << 62;
+  if (is_lazy_) identity_ = kBeyondHost + identities.fetch_add(size) % kBeyondHost;
+}
+
+char* Storage::allocate_host() {
+  const std::lock_guard lock(host_mutex_);
+  if (!host_) host_ = (owned_ = HostMemory(size_, HostMemory::Use::Sparse)).data();
+  return host_;
 }
 
 Storage::Storage(uint64_t size, std::unique_ptr<ForeignObject> foreign)
     : size_(size),
       only_host_(false),
+      is_lazy_(false),
       owned_(size),
       host_(owned_.data()),
       foreign_(std::move(foreign)),
@@ -60,7 +71,7 @@ uint64_t Storage::migrate(Device* device, Place place, uint64_t offset, uint64_t
     replicas_.reserve(copy);
     replicas_.push_back({device, device->allocate(size_)});
   }
-  const auto [target, base] = copy ? locate(copy) : Loan{nullptr, reinterpret_cast<uint64_t>(host_)};
+  const auto [target, base] = copy ? locate(copy) : Loan{nullptr, reinterpret_cast<uint64_t>(host())};
   const Copies wanted = Copies{1} << copy;
   const auto first = split(offset);
   const auto end = split(offset + size);
@@ -71,15 +82,15 @@ uint64_t Storage::migrate(Device* device, Place place, uint64_t offset, uint64_t
       if (!(copies & 1)) {
         const Loan source = locate(std::countr_zero(copies));
         if (source.device)
-          source.device->download(host_ + start, source.address + start, length);
+          source.device->download(host() + start, source.address + start, length);
         else
-          std::memcpy(host_ + start, reinterpret_cast<char*>(source.address) + start, length);
+          std::memcpy(host() + start, reinterpret_cast<char*>(source.address) + start, length);
         copies |= 1;
       }
       if (target)
-        target->upload(base + start, host_ + start, length);
+        target->upload(base + start, host() + start, length);
       else if (copy)
-        std::memcpy(reinterpret_cast<char*>(base) + start, host_ + start, length);
+        std::memcpy(reinterpret_cast<char*>(base) + start, host() + start, length);
       copies |= wanted;
     }
     if (access != Access::Read) copies = wanted;

@@ -36,8 +36,12 @@ class Storage final : public Counted {
   Storage(uint64_t size, std::unique_ptr<ForeignObject> foreign);
   ~Storage() override;
 
-  /// Whatever it now holds.
-  char* host() const { return host_; }
+  /// Whatever it now holds. Where devices have memory of their own, the first call allocates it. Throws Error.
+  char* host() { return is_lazy_ ? allocate_host() : host_; }
+  /// An address for the first byte that tells which memory objects overlap on `device`, and allocates nothing for it.
+  uint64_t identity_on(const Device& device) {
+    return is_lazy_ && !device.properties().uses_host_memory ? identity_ : reinterpret_cast<uint64_t>(host());
+  }
   uint64_t size() const { return size_; }
   /// Whether every device reaches the host's bytes, so that there is no other copy.
   bool is_only_on_host() const { return only_host_; }
@@ -89,10 +93,14 @@ class Storage final : public Counted {
   size_t copy_on(Device* device, Place place) const;
   /// Of any copy but the host's own.
   Loan locate(size_t copy) const;
+  char* allocate_host();
   std::map<uint64_t, Copies>::iterator split(uint64_t offset);
 
   const uint64_t size_;
   const bool only_host_;
+  const bool is_lazy_;
+  uint64_t identity_ = 0;
+  std::mutex host_mutex_;  ///< Guards the next two, if is_lazy_.
   HostMemory owned_;
   char* host_;
   const std::unique_ptr<ForeignObject> foreign_;

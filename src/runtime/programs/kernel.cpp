@@ -102,7 +102,10 @@ void Kernel::capture_memory(KernelLaunch& launch, uint32_t index) const {
   const Slot& slot = slots_[index];
   if (slot.object) {
     auto& memory = static_cast<Memory&>(*slot.object);
-    const auto begin = reinterpret_cast<uint64_t>(memory.host());
+    // `--verify` copies the bytes from there.
+    const uint64_t begin = diagnostics.verify
+                               ? reinterpret_cast<uint64_t>(memory.host())
+                               : memory.storage().identity_on(launch.executable->device()) + memory.offset();
     launch.bindings.push_back({index, &memory, begin, begin + memory.size()});
     if (diagnostics.check) check_not_mapped(launch.kernel, launch.kernel.arguments[index], memory);
   } else if (slot.pointer) {
