@@ -10,6 +10,7 @@
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/executable.h"
 #include "compiler/frontend/interface.h"
+#include "compiler/frontend/nvidia_dialect.h"
 #include "compiler/spirv/read_spirv.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/nvptx/nvptx.h"
@@ -55,7 +56,7 @@ class Job {
     if (request_.action == Action::Describe) return describe();
 
     const bool linking = request_.action == Action::Link;
-    auto options = parse_options(request_.options, linking ? OptionSet::Link : OptionSet::Compile);
+    auto options = read_options(linking ? OptionSet::Link : OptionSet::Compile);
     if (!options) {
       response_.status = Status::InvalidOptions;
       return options.takeError();
@@ -76,6 +77,12 @@ class Job {
     return Error::success();
   }
 
+  Expected<BuildOptions> read_options(OptionSet set) {
+    if (!speaks_nvidia_dialect(request_.features)) return parse_options(request_.options, set);
+    if (Error error = NvidiaOptions::parse(request_.options).moveInto(nvidia_)) return error;
+    return parse_options(nvidia_->others, set);
+  }
+
   /// Null if the log already says why not.
   Expected<std::unique_ptr<Module>> translate(const BuildOptions& options) {
     // Staying where the last request left us could find the wrong headers.
@@ -83,7 +90,8 @@ class Job {
       if (const std::error_code error = sys::fs::set_current_path("/")) return errorCodeToError(error);
     auto module = request_.language == protocol::Language::SpirV
                       ? read_spirv(request_.input, request_.spec_constants, context_)
-                      : compile_source(request_, options, context_, response_);
+                  : nvidia_ ? compile_nvidia_source(request_, options, *nvidia_, context_, response_)
+                            : compile_source(request_, options, context_, response_);
     if (!module || !*module) return module;
     options.code.store(**module);
     if (options.uniform_groups)
@@ -128,6 +136,7 @@ class Job {
 
   const protocol::Request& request_;
   protocol::Response response_;
+  std::optional<NvidiaOptions> nvidia_;
   LLVMContext context_;
 };
 

@@ -9,6 +9,7 @@
 #include <clang/Sema/Sema.h>
 
 #include "compiler/analysis/kernel_info.h"
+#include "compiler/frontend/inline_ptx.h"
 #include "compiler/frontend/prelude.h"
 #include "compiler/frontend/source_files.h"
 #include "compiler/passes/retype.h"
@@ -49,7 +50,8 @@ class EmitAction : public clang::EmitLLVMOnlyAction {
  protected:
   bool BeginSourceFileAction(clang::CompilerInstance& instance) override {
     instance.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
-    instance.getPreprocessor().setTokenWatcher([&instance](const clang::Token& /*token*/) {
+    instance.getPreprocessor().setTokenWatcher([&instance, ptx = InlinePtxTokens()](const clang::Token& token) mutable {
+      ptx.respell(instance.getPreprocessor(), token);
       const clang::Scope* scope = instance.hasSema() ? instance.getSema().getCurScope() : nullptr;
       if (scope && scope->getDepth() > kDeepestScope)
         llvm::reportFatalUsageError("statements are nested more than " + llvm::Twine(kDeepestScope / 2) + " deep");
