@@ -67,12 +67,12 @@ struct Device {
     check(status, "clCreateCommandQueue");
   }
 
-  cl_kernel build(const std::string& source) const {
+  cl_kernel build(const std::string& source, const std::string& options = "") const {
     const char* text = source.c_str();
     cl_int status;
     cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, &status);
     check(status, "clCreateProgramWithSource");
-    if (clBuildProgram(program, 1, &id, "", nullptr, nullptr) != CL_SUCCESS) {
+    if (clBuildProgram(program, 1, &id, options.c_str(), nullptr, nullptr) != CL_SUCCESS) {
       std::string log(1 << 16, '\0');
       clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, log.size(), log.data(), nullptr);
       fail("build failed: " + log);
@@ -117,13 +117,15 @@ std::vector<char> values(const std::string& type, size_t count, double low, doub
   return bytes;
 }
 
-cl_mem random_image(const Device& device, size_t width, size_t height) {
-  cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+cl_mem random_image(const Device& device, size_t width, size_t height, const std::string& type) {
+  const bool grey_floats = type == "float";
+  cl_image_format format = grey_floats ? cl_image_format{CL_R, CL_FLOAT} : cl_image_format{CL_RGBA, CL_UNORM_INT8};
   cl_image_desc shape{};
   shape.image_type = CL_MEM_OBJECT_IMAGE2D;
   shape.image_width = width;
   shape.image_height = height;
-  auto pixels = values("uchar", width * height * 4, 0, 256, false);
+  auto pixels =
+      grey_floats ? values("float", width * height, 0, 1, false) : values("uchar", width * height * 4, 0, 256, false);
   cl_int status;
   cl_mem image =
       clCreateImage(device.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), &status);
@@ -151,7 +153,7 @@ Output set_arguments(const Device& device, cl_kernel kernel, const Words& argume
       output.bytes = std::stoul(word[2]) * size_of(word[1]);
       memory = output.memory = device.buffer(std::vector<char>(output.bytes));
     } else if (word[0] == "image") {
-      memory = random_image(device, std::stoul(word[1]), std::stoul(word[2]));
+      memory = random_image(device, std::stoul(word[1]), std::stoul(word[2]), word.back());
     } else if (word[0] == "local") {
       set(std::stoul(word[1]), nullptr);
     } else {
@@ -171,12 +173,19 @@ std::vector<size_t> sizes(const std::string& text) {
   return result;
 }
 
+std::string options_in(const std::string& source) {
+  const std::string mark = "//! options ";
+  for (const std::string& line : split(source, '\n'))
+    if (line.rfind(mark, 0) == 0) return line.substr(mark.size());
+  return "";
+}
+
 // words: SOURCE RESULT_FILE GLOBAL LOCAL ARGUMENT...
 void time_kernel(const Device& device, const Words& words) {
   std::stringstream source;
   source << std::ifstream(words[0]).rdbuf();
   cl_kernel kernel;
-  double build = milliseconds([&] { kernel = device.build(source.str()); });
+  double build = milliseconds([&] { kernel = device.build(source.str(), options_in(source.str())); });
   Output output = set_arguments(device, kernel, Words(words.begin() + 4, words.end()));
   auto global = sizes(words[2]), local = sizes(words[3]);
   auto launch = [&] {
