@@ -131,7 +131,9 @@ void query_extension(const Device& device, cl_device_info name, InfoWriter& out)
     return out.write<cl_bitfield>(CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
                                   CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
                                   CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL);
-  default: refuse_query(name, "a device");
+  default:
+    if (!properties.own_queries.contains(name)) refuse_query(name, "a device");
+    return out.write_array<cl_uint>(properties.own_queries.at(name));
   }
 }
 

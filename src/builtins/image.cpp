@@ -1,6 +1,7 @@
 // Addresses, filters, reads and writes images (OpenCL C spec, "Image Addressing and Filtering"). No coordinate can
 // reach outside the image, whatever the sampler says.
 #include "builtins/texel.h"
+#include "protocol/gpu_textures.h"
 #include "protocol/launch_abi.h"
 
 /// Plain values, not a struct, so that the constant ones prune each stage as it is inlined.
@@ -10,6 +11,11 @@
 #define IMAGE_ARGUMENTS format, dimensions, layered, data, row_pitch, slice_pitch, width, height, depth
 
 namespace heddle::builtins {
+
+/// The stored channels at a position in texels, through the texture object at an address. Only GPUs have these.
+[[gnu::const]] Float4 fetch_float(uint64_t texture, float u, float v) EXPORT_AS("fetch.f32");
+[[gnu::const]] Uint4 fetch_integer(uint64_t texture, float u, float v) EXPORT_AS("fetch.i32");
+
 namespace {
 
 #ifdef FOR_GPU
@@ -219,8 +225,48 @@ STAGE Uint4 load_nearest(IMAGE_PARAMETERS, float x, float y, float z, uint32_t s
   return load_at(IMAGE_ARGUMENTS, nearest, x, y, z, layer(z, depth), sampler);
 }
 
-Uint4 to_integer_color(uint32_t format, Uint4 words) {
-  return permute(extract_channels(format, words), channel_order(format).to_color, 1);
+Uint4 to_integer_color(uint32_t format, Uint4 channels) { return permute(channels, channel_order(format).to_color, 1); }
+
+/// Takes that flag out of the format. A format that is not known until the kernel runs never has it.
+bool take_textures(uint32_t& format) {
+  const bool has_textures = kOnGpu && (format & protocol::kFormatHasTextures) != 0;
+  if (kOnGpu) format &= ~protocol::kFormatHasTextures;
+  return has_textures;
+}
+
+uint64_t texture_for(uint64_t table, uint32_t sampler, uint32_t kind = 0) {
+  return table + sizeof(uint64_t) * (kind | (addressing(sampler) == kClampToBorder ? protocol::kTextureWithBorder : 0));
+}
+
+/// The texture unit rounds down, and sees to the edge or the border.
+float nearest_position(uint32_t sampler, float s, int size) {
+  return addressing(sampler) == kRepeat ? static_cast<float>(nearest(sampler, s, size)) : unnormalize(sampler, s, size);
+}
+float nearest_position(uint32_t /*sampler*/, int index, int /*size*/) { return static_cast<float>(index); }
+
+/// The texture units round a normalised value correctly, so on a GPU the reciprocal comes in two parts to match them.
+STAGE Float4 to_exact_color(uint32_t format, Float4 unscaled) {
+  if (!kOnGpu || !is_normalized(format)) return to_color(format, unscaled);
+  const Float4 high = 1 / unit(format);
+  const Float4 low = __builtin_elementwise_fma(-high, unit(format), Float4(1)) * high;
+  return permute(__builtin_elementwise_fma(unscaled, high, unscaled * low), channel_order(format).to_color);
+}
+
+template <class Coordinate>
+Float4 read_nearest_float(IMAGE_PARAMETERS, Coordinate x, Coordinate y, Coordinate z, uint32_t sampler) {
+  if (!take_textures(format))
+    return to_exact_color(format, decode_unscaled(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
+  return permute(fetch_float(texture_for(slice_pitch, sampler), nearest_position(sampler, x, width),
+                             nearest_position(sampler, y, height)),
+                 channel_order(format).to_color);
+}
+
+template <class Coordinate>
+Uint4 read_nearest_integer(IMAGE_PARAMETERS, Coordinate x, Coordinate y, Coordinate z, uint32_t sampler) {
+  if (!take_textures(format))
+    return to_integer_color(format, extract_channels(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
+  return to_integer_color(format, fetch_integer(texture_for(slice_pitch, sampler), nearest_position(sampler, x, width),
+                                                nearest_position(sampler, y, height)));
 }
 
 }  // namespace
@@ -233,21 +279,24 @@ void write(IMAGE_PARAMETERS, int x, int y, int z, Float4 color) EXPORT_AS("write
 void write(IMAGE_PARAMETERS, int x, int y, int z, Uint4 color) EXPORT_AS("write_integer");
 
 Float4 read_float(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) {
-  return to_color(format, decode_unscaled(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
+  return read_nearest_float(IMAGE_ARGUMENTS, x, y, z, sampler);
 }
 
 Float4 read_float(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) {
-  if ((sampler & protocol::kSamplerLinear) != 0)
-    return to_color(format, filter(IMAGE_ARGUMENTS, x, y, z, sampler), filters_subnormals(format) ? 0x1p23F : 1);
-  return to_color(format, decode_unscaled(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler)));
+  if ((sampler & protocol::kSamplerLinear) == 0) return read_nearest_float(IMAGE_ARGUMENTS, x, y, z, sampler);
+  if (take_textures(format) && (sampler & protocol::kSamplerMayApproximate) != 0 && addressing(sampler) != kRepeat)
+    return permute(fetch_float(texture_for(slice_pitch, sampler, protocol::kTextureLinear),
+                               unnormalize(sampler, x, width), unnormalize(sampler, y, height)),
+                   channel_order(format).to_color);
+  return to_color(format, filter(IMAGE_ARGUMENTS, x, y, z, sampler), filters_subnormals(format) ? 0x1p23F : 1);
 }
 
 Uint4 read_integer(IMAGE_PARAMETERS, int x, int y, int z, uint32_t sampler) {
-  return to_integer_color(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler));
+  return read_nearest_integer(IMAGE_ARGUMENTS, x, y, z, sampler);
 }
 
 Uint4 read_integer(IMAGE_PARAMETERS, float x, float y, float z, uint32_t sampler) {
-  return to_integer_color(format, load_nearest(IMAGE_ARGUMENTS, x, y, z, sampler));
+  return read_nearest_integer(IMAGE_ARGUMENTS, x, y, z, sampler);
 }
 
 void write(IMAGE_PARAMETERS, int x, int y, int z, Float4 color) {

@@ -131,6 +131,8 @@ class ForwardProgress : public KernelTest {
     KernelTest::SetUp();
     if (!IsSkipped() && !has_extension("cl_khr_subgroups")) GTEST_SKIP() << "sub-groups may not wait for each other";
   }
+
+  bool on_gpu() { return info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU; }
 };
 
 TEST_F(ForwardProgress, ASubGroupMayWaitForALaterOne) {
@@ -161,12 +163,13 @@ TEST_F(ForwardProgress, ASubGroupMayWaitForALaterOne) {
                {{23, 9}, {10, 5}}, out);
         for (uint32_t id = 0; id < out.size(); id++) {
           const uint32_t items = (id % 23 < 20 ? 10 : 3) * (id / 23 < 5 ? 5 : 4), chains[] = {1, 21, 321, 4321};
-          ASSERT_EQ(out[id], 1000 * chains[(items - 1) / 16] + id) << wait << exchange << each;
+          ASSERT_EQ(out[id], 1000 * chains[(items - 1) / (on_gpu() ? 32 : 16)] + id) << wait << exchange << each;
         }
       }
 }
 
 TEST_F(ForwardProgress, AFaultWhileOthersWaitFailsTheLaunch) {
+  if (on_gpu()) GTEST_SKIP() << "CUDA does not recover from a fault";
   cl_kernel faulty = compile(R"(kernel void k(global atomic_int* flag, global int* nowhere) {
                                   if (get_sub_group_id() == 1) atomic_store(flag, *nowhere);
                                   while (sub_group_all(atomic_load(flag) == 0));
@@ -193,7 +196,7 @@ TEST_F(ForwardProgress, TheExtensionsFunctionsExistInEveryLanguageThatHasItsMacr
                    })",
                 standard),
         {{32}, {32}}, out);
-    EXPECT_EQ(read<int>(out), std::vector(32, 120)) << standard;
+    EXPECT_EQ(read<int>(out), std::vector(32, on_gpu() ? 496 : 120)) << standard;
   }
 }
 

@@ -54,6 +54,9 @@ class MockDevice final : public Device {
     void fill(const Fill& fill, Command& command) override {
       std::memset(reinterpret_cast<void*>(fill.to.acquire(&device_, fill.region, true)), fill.pattern[0],
                   fill.region[0]);
+      pass(command);
+    }
+    void pass(Command& command) override {
       command.begin_async();
       device_.issued.push_back(&command);
     }
@@ -99,11 +102,12 @@ TEST_F(DiscreteDevice, WritesToDifferentRangesOnDifferentDevicesAllSurvive) {
   EXPECT_EQ(std::string(acquire(nullptr, 0, 8, Access::Read), 8), "a1cd3f2h");
 }
 
-TEST_F(DiscreteDevice, StreamedCommandsOverlapButOthersWait) {
+TEST_F(DiscreteDevice, StreamedCommandsAndMarkersOverlapButOthersWait) {
   const Ref<Command> first = fill('x');
   const Ref<Command> second = fill('y');
   const Ref<Command> marker = queue->enqueue(CL_COMMAND_MARKER, nullptr, {}, false);
-  ASSERT_EQ(device->issued.size(), 2U);
+  const Ref<Command> unmap = queue->enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, nullptr, {}, false);
+  ASSERT_EQ(device->issued.size(), 3U);
   const uint64_t start = now();
   device->take_issued().end_async(start, start + 500);
   EXPECT_EQ(first->status(), CL_COMPLETE);
@@ -112,7 +116,10 @@ TEST_F(DiscreteDevice, StreamedCommandsOverlapButOthersWait) {
   Command& failing = device->take_issued();
   failing.fail({CL_OUT_OF_RESOURCES, "a fault"});
   failing.end_async();
-  EXPECT_EQ(marker->wait(), CL_COMPLETE);
+  EXPECT_EQ(unmap->status(), CL_QUEUED);
+  device->take_issued().end_async();
+  EXPECT_EQ(unmap->wait(), CL_COMPLETE);
+  EXPECT_EQ(marker->status(), CL_COMPLETE);
   EXPECT_EQ(second->status(), CL_OUT_OF_RESOURCES);
 }
 

@@ -1,5 +1,8 @@
 // Sub-group and work-group functions, on top of the ballot, shuffle and barrier primitives.
+#include "compiler/library/group.h"
+
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <cmath>
 
@@ -224,12 +227,23 @@ Value* broadcast_from_id(Body& b) {
   return work_group_broadcast(b, b.argument(0), is_source);
 }
 
+template <Emitter emit>
+Value* by_all(Body& b) {
+  Value* result = emit(b);
+  for (llvm::Instruction& instruction : llvm::instructions(b.GetInsertBlock()->getParent()))
+    if (exchanges_in_sub_group(instruction))
+      instruction.setMetadata(kWholeSubGroup, llvm::MDNode::get(b.getContext(), {}));
+  return result;
+}
+
+Value* all_true(Body& b) { return all(b, predicate(b)); }
+
 constexpr Builtin kTable[] = {
-    {"sub_group_all", 1, [](Body& b) { return all(b, predicate(b)); }},
-    {"sub_group_any", 1, any},
-    {"sub_group_broadcast", 2, shuffle},
-    {"sub_group_reduce_*", 1, uniform_collective},
-    {"sub_group_scan_*", 1, uniform_collective},
+    {"sub_group_all", 1, by_all<all_true>},
+    {"sub_group_any", 1, by_all<any>},
+    {"sub_group_broadcast", 2, by_all<shuffle>},
+    {"sub_group_reduce_*", 1, by_all<uniform_collective>},
+    {"sub_group_scan_*", 1, by_all<uniform_collective>},
     {"sub_group_shuffle", 2, shuffle},
     {"sub_group_shuffle_xor", 2, shuffle_relative<llvm::Instruction::Xor>},
     {"sub_group_shuffle_up", 2, shuffle_relative<llvm::Instruction::Sub>},
@@ -239,7 +253,7 @@ constexpr Builtin kTable[] = {
     {"sub_group_clustered_reduce_*", 2, clustered_reduce},
 
     {"sub_group_elect", 0, elect},
-    {"sub_group_non_uniform_all", 1, [](Body& b) { return all(b, predicate(b)); }},
+    {"sub_group_non_uniform_all", 1, all_true},
     {"sub_group_non_uniform_any", 1, any},
     {"sub_group_non_uniform_all_equal", 1, all_equal},
     {"sub_group_non_uniform_broadcast", 2, shuffle},
@@ -261,10 +275,10 @@ constexpr Builtin kTable[] = {
     {"get_sub_group_gt_mask", 0, [](Body& b) { return as_ballot(b, lanes_outside(b, lanes_through(b))); }},
 
     {"work_group_broadcast", 2, broadcast_from_id},
-    {"work_group_all", 1, work_group_collective},
-    {"work_group_any", 1, work_group_collective},
-    {"work_group_reduce_*", 1, work_group_collective},
-    {"work_group_scan_*", 1, work_group_collective},
+    {"work_group_all", 1, by_all<work_group_collective>},
+    {"work_group_any", 1, by_all<work_group_collective>},
+    {"work_group_reduce_*", 1, by_all<work_group_collective>},
+    {"work_group_scan_*", 1, by_all<work_group_collective>},
 };
 
 }  // namespace

@@ -3,12 +3,12 @@
 #include <cstddef>
 
 #include "compiler/library/families.h"
+#include "protocol/gpu_textures.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::compiler::library {
 namespace {
 
-using builtins::Part;
 using protocol::ImageDescriptor;
 
 struct Shape {
@@ -67,8 +67,9 @@ Value* read(Body& b) {
   Type* type = b.result_type();
   const bool real = type->isFPOrFPVectorTy();
   const llvm::StringRef at = coordinates->getType()->isFPOrFPVectorTy() ? "_sampled" : "";
-  Value* color = access(b, (real ? "read_float" : "read_integer") + at, coordinates,
-                        {sampled ? b.argument(1) : b.getInt32(protocol::kSamplerNearest)});
+  Value* sampler = sampled ? b.argument(1) : b.getInt32(protocol::kSamplerNearest);
+  if (b.options().relaxed_math) sampler = b.CreateOr(sampler, protocol::kSamplerMayApproximate);
+  Value* color = access(b, (real ? "read_float" : "read_integer") + at, coordinates, {sampler});
   if (!type->isVectorTy()) return b.lane(color, 0);
   return real ? b.resize_float(color, type) : color;
 }
@@ -92,7 +93,8 @@ constexpr Builtin kTable[] = {
     {"get_image_depth", 1, [](Body& b) { return extent(b, 2); }},
     {"get_image_array_size", 1, [](Body& b) { return b.CreateZExt(extent(b, 2), b.result_type()); }},
     {"get_image_dim", 1, dimensions},
-    {"get_image_channel_order", 1, [](Body& b) { return b.CreateLShr(format(b), 16); }},
+    {"get_image_channel_order", 1,
+     [](Body& b) { return b.CreateLShr(b.CreateAnd(format(b), ~protocol::kFormatHasTextures), 16); }},
     {"get_image_channel_data_type", 1, [](Body& b) { return b.CreateAnd(format(b), 0xffff); }},
 };
 

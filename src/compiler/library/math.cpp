@@ -163,12 +163,22 @@ Value* fast_divide(Body& b, Value* x, Value* y) {
 Value* divide(Body& b) { return fast_divide(b, b.argument(0), b.argument(1)); }
 Value* recip(Body& b) { return fast_divide(b, Body::real(b.argument(0), 1), b.argument(0)); }
 
+/// Whether the target has a routine for a root that is cheaper than its usual one, and this call may use it.
+bool takes_fast_root(Body& b) {
+  return b.target().own_math && is_single(b.argument(0)) &&
+         (b.name().starts_with("native_") || b.options().relaxed_math);
+}
+
 Value* sqrt(Body& b) {
   if (b.name() == "sqrt" && b.options().correctly_rounded_divide_sqrt) return unary<Intrinsic::sqrt>(b);
+  if (takes_fast_root(b)) return routine(b);
   return b.resize_float(square_root(b, promote(b, b.argument(0))), b.result_type());
 }
 
-Value* rsqrt(Body& b) { return b.resize_float(reciprocal_square_root(b, promote(b, b.argument(0))), b.result_type()); }
+Value* rsqrt(Body& b) {
+  if (takes_fast_root(b)) return routine(b);
+  return b.resize_float(reciprocal_square_root(b, promote(b, b.argument(0))), b.result_type());
+}
 
 constexpr Builtin kWrittenHere[] = {
     {"fabs", 1, unary<Intrinsic::fabs>},

@@ -92,48 +92,67 @@ CardMemory::CardMemory(Session& session, bool has_managed_memory)
 
 CardMemory::~CardMemory() = default;
 
-void CardMemory::empty_cache() {
-  for (const auto& [size, address] : cache_) driver().free(address);
-  cache_.clear();
-  cached_bytes_ = 0;
+void CardMemory::shrink_cache(uint64_t most_bytes) {
+  for (std::unique_lock lock(mutex_); cached_bytes_ > most_bytes; lock.lock()) {
+    const auto largest = cache_.extract(std::prev(cache_.end()));
+    cached_bytes_ -= largest.key();
+    lock.unlock();
+    driver().free(largest.mapped());
+  }
+}
+
+void CardMemory::make_room() {
+  session_.release_all();
+  shrink_cache(0);
 }
 
 uint64_t CardMemory::allocate(uint64_t wanted) {
   const uint64_t size = (wanted + HostMemory::kSlack + kGrain - 1) / kGrain * kGrain;
   const Session::Scope scope(session_);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   uint64_t address = 0;
   if (const auto cached = cache_.find(size); cached != cache_.end()) {
     address = cached->second;
     cached_bytes_ -= size;
     cache_.erase(cached);
-  } else if (driver().allocate(&address, size) != Result::kSuccess) {
-    empty_cache();
-    session_.check(driver().allocate(&address, size), format("allocate {} bytes", wanted));
+  } else {
+    lock.unlock();
+    if (driver().allocate(&address, size) != Result::kSuccess) {
+      make_room();
+      session_.check(driver().allocate(&address, size), format("allocate {} bytes", wanted));
+    }
+    lock.lock();
   }
   sizes_.emplace(address, size);
   return address;
 }
 
 void CardMemory::free(uint64_t address) noexcept {
-  const Session::Scope scope(session_);
-  const std::lock_guard lock(mutex_);
-  const uint64_t size = sizes_.extract(address).mapped();
-  if (size > kMostCachedBytes / 2) return void(driver().free(address));
-  if (cached_bytes_ + size > kMostCachedBytes) empty_cache();
-  cache_.emplace(size, address);
-  cached_bytes_ += size;
+  {
+    const std::lock_guard lock(mutex_);
+    const uint64_t size = sizes_.extract(address).mapped();
+    cache_.emplace(size, address);
+    cached_bytes_ += size;
+    if (cached_bytes_ <= kMostCachedBytes || is_shrink_due_.exchange(true)) return;
+  }
+  session_.when_idle([this] {
+    is_shrink_due_ = false;
+    shrink_cache(kMostCachedBytes);
+  });
+}
+
+/// CUDA would promise more than the card has, and then crawl. Managed memory counts as free until it is touched.
+bool CardMemory::has_room_to_manage(uint64_t size) const {
+  size_t free = 0, total = 0;
+  return driver().memory_info(&free, &total) == Result::kSuccess && size <= free && managed_bytes_ + size <= total;
 }
 
 void* CardMemory::allocate_shared(uint64_t size) {
   const Session::Scope scope(session_);
-  const std::lock_guard lock(mutex_);
   uint64_t address = 0;
   if (has_managed_memory_) {
-    // CUDA would promise more than the card has, and then crawl. Managed memory counts as free until it is touched.
-    size_t free = 0, total = 0;
-    if (driver().memory_info(&free, &total) != Result::kSuccess || size > free) return nullptr;
-    if (managed_bytes_ + size > total || driver().allocate_managed(&address, size, kAttachGlobally) != Result::kSuccess)
+    if (!has_room_to_manage(size)) make_room();
+    if (!has_room_to_manage(size) || driver().allocate_managed(&address, size, kAttachGlobally) != Result::kSuccess)
       return nullptr;
     managed_bytes_ += size;
   } else {
@@ -141,16 +160,19 @@ void* CardMemory::allocate_shared(uint64_t size) {
     if (driver().allocate_pinned(&pinned, size, kPortableAndMapped) != Result::kSuccess) return nullptr;
     address = address_of(pinned);
   }
+  const std::lock_guard lock(mutex_);
   sizes_.emplace(address, size);
   return reinterpret_cast<void*>(address);
 }
 
 void CardMemory::free_shared(void* memory) noexcept {
-  const Session::Scope scope(session_);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const uint64_t size = sizes_.extract(address_of(memory)).mapped();
-  if (has_managed_memory_) managed_bytes_ -= size;
-  has_managed_memory_ ? driver().free(address_of(memory)) : driver().free_pinned(memory);
+  lock.unlock();
+  session_.when_idle([this, memory, size] {
+    if (has_managed_memory_) managed_bytes_ -= size;
+    has_managed_memory_ ? driver().free(address_of(memory)) : driver().free_pinned(memory);
+  });
 }
 
 CardMemory::Lease CardMemory::lease_channel() {

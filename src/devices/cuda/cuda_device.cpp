@@ -3,30 +3,48 @@
 #include <algorithm>
 #include <charconv>
 
-#include "devices/cuda/card_memory.h"
 #include "devices/cuda/features.h"
 #include "devices/cuda/gl_interop.h"
 #include "devices/cuda/gpu_kernel.h"
 #include "devices/cuda/gpu_stream.h"
 #include "devices/cuda/launch_policy.h"
-#include "support/settings.h"
 
 namespace heddle::cuda {
 namespace {
 
 constexpr cl_uint kNvidiaVendorId = 0x10DE;
-/// What every card has. It leaves room for the memory that collective functions take.
-constexpr uint64_t kLocalMemory = 48 << 10;
-constexpr uint64_t kMostPrivateBytes = 512 << 10;
-
-int attribute(int device, Attribute name) {
-  int value = 0;
-  driver().device_attribute(&value, name, device);
-  return value;
-}
+/// Of a block's shared memory, for collective functions and for padding between arguments.
+constexpr uint64_t kReservedLocalBytes = 2 << 10;
+constexpr uint64_t kLeastLocalBytes = 48 << 10;
+constexpr uint64_t kMostPrivateBytes = 1 << 20;
+/// Of the card's memory, for CUDA's context, code and stacks.
+constexpr uint64_t kReservedGlobalBytes = 768 << 20;
 
 uint32_t capability_of(int device) {
   return 10 * attribute(device, Attribute::kCapabilityMajor) + attribute(device, Attribute::kCapabilityMinor);
+}
+
+/// cl_nv_device_attribute_query and cl_khr_pci_bus_info.
+std::map<cl_device_info, std::vector<cl_uint>> own_queries(int device) {
+  // NVIDIA's driver answers these too, though Khronos' headers lack them.
+  constexpr cl_device_info kCopyEngines = 0x4007, kPciBus = 0x4008, kPciSlot = 0x4009, kPciDomain = 0x400A;
+  constexpr int kFunctionBits = 3;
+  const auto get = [&](Attribute name) { return static_cast<cl_uint>(attribute(device, name)); };
+  return {
+      {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, {get(Attribute::kCapabilityMajor)}},
+      {CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, {get(Attribute::kCapabilityMinor)}},
+      {CL_DEVICE_REGISTERS_PER_BLOCK_NV, {get(Attribute::kRegistersPerBlock)}},
+      {CL_DEVICE_WARP_SIZE_NV, {protocol::kWarpSize}},
+      {CL_DEVICE_GPU_OVERLAP_NV, {get(Attribute::kCopyEngines) > 0}},
+      {CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, {get(Attribute::kKernelTimeout)}},
+      {CL_DEVICE_INTEGRATED_MEMORY_NV, {get(Attribute::kIntegrated)}},
+      {kCopyEngines, {get(Attribute::kCopyEngines)}},
+      {kPciBus, {get(Attribute::kPciBus)}},
+      {kPciSlot, {get(Attribute::kPciDevice) << kFunctionBits}},
+      {kPciDomain, {get(Attribute::kPciDomain)}},
+      {CL_DEVICE_PCI_BUS_INFO_KHR,
+       {get(Attribute::kPciDomain), get(Attribute::kPciBus), get(Attribute::kPciDevice), 0}},
+  };
 }
 
 DeviceProperties describe_card(int device) {
@@ -37,7 +55,8 @@ DeviceProperties describe_card(int device) {
   char name[256] = {};
   driver().device_name(name, sizeof name - 1, device);
   card.name = name;
-  card.vendor = "Heddle";  // Programs answer "NVIDIA" with inline PTX and options that only NVIDIA's compiler has.
+  card.vendor = "NVIDIA Corporation";
+  card.own_queries = own_queries(device);
   card.vendor_id = kNvidiaVendorId;
   driver().device_uuid(card.uuid.data(), device);
   card.target = format("sm_{}", capability_of(device));
@@ -51,9 +70,11 @@ DeviceProperties describe_card(int device) {
   driver().device_memory(&memory, device);
   card.uses_host_memory = false;
   card.global_memory = memory;
-  card.max_allocation = memory / 4 >> 20 << 20;
+  card.max_allocation = (memory - std::min(memory / 4, kReservedGlobalBytes)) >> 20 << 20;
   card.max_constant_buffer = 1 << 20;
-  card.local_memory = kLocalMemory;
+  card.local_memory =
+      std::max<uint64_t>(attribute(device, Attribute::kMostSharedBytes), kLeastLocalBytes + kReservedLocalBytes) -
+      kReservedLocalBytes;
   card.cache_bytes = attribute(device, Attribute::kCacheBytes);
   card.cache_line = 128;
   card.svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
@@ -68,7 +89,7 @@ class CudaDevice final : public Device {
         device_(device),
         most_shared_bytes_(attribute(device, Attribute::kMostSharedBytes)) {}
 
-  std::unique_ptr<Stream> create_stream() override { return create_gpu_stream(*this, open().session); }
+  std::unique_ptr<Stream> create_stream() override { return create_gpu_stream(*this, open()); }
 
   void shape_groups(const protocol::KernelInfo& kernel, uint64_t /*max_group_size*/, Range& range) const override {
     cuda::shape_groups(kernel, properties(), range);
@@ -80,11 +101,11 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
                                      const std::string& /*file*/) override {
-    return std::make_unique<GpuKernel>(open().session, kernel, code, most_shared_bytes_);
+    return std::make_unique<GpuKernel>(open(), kernel, code);
   }
 
   void check_resources(const KernelLaunch& launch) const override {
-    const uint64_t shared = static_cast<const GpuKernel&>(*launch.variant).shared_bytes(launch);
+    const uint64_t shared = GpuKernel::of(launch).shared_bytes(launch);
     require(shared <= static_cast<uint64_t>(most_shared_bytes_), CL_OUT_OF_RESOURCES,
             "kernel '{}' needs {} bytes of local memory with padding, and the GPU has {}", launch.kernel.name, shared,
             most_shared_bytes_);
@@ -130,15 +151,8 @@ class CudaDevice final : public Device {
   bool draws_current_gl_context() const override { return cuda::draws_current_gl_context(device_); }
 
  private:
-  struct Open {
-    explicit Open(int device)
-        : session(device), memory(session, attribute(device, Attribute::kConcurrentManagedAccess) != 0) {}
-    Session session;
-    CardMemory memory;
-  };
-
   /// The card stays open until the process ends.
-  Open& open() {
+  Card& open() {
     const std::lock_guard lock(mutex_);
     if (!open_) open_.emplace(device_);
     return *open_;
@@ -147,7 +161,7 @@ class CudaDevice final : public Device {
   const int device_;
   const int most_shared_bytes_;
   std::mutex mutex_;  ///< Guards open_.
-  std::optional<Open> open_;
+  std::optional<Card> open_;
 };
 
 Gpus list_gpus() {
@@ -158,16 +172,15 @@ Gpus list_gpus() {
   driver().device_count(&count);
   for (int ordinal = 0, device = 0; ordinal < count && driver().device(&device, ordinal) == Result::kSuccess;
        ++ordinal) {
-    if (capability_of(device) >= protocol::kGpuLeastCapability && attribute(device, Attribute::kUnifiedAddressing))
-      gpus.devices.push_back(make<CudaDevice>(device).leak());
-    else
+    if (capability_of(device) < protocol::kGpuLeastCapability || !attribute(device, Attribute::kUnifiedAddressing))
       gpus.why_none =
           format("the card's compute capability is {}, and Heddle needs 70 (Volta) or later", capability_of(device));
+    else if (attribute(device, Attribute::kComputeMode) == kComputeProhibited)
+      gpus.why_none = "the card's compute mode is \"prohibited\" (see nvidia-smi --compute-mode)";
+    else
+      gpus.devices.push_back(make<CudaDevice>(device).leak());
   }
-  if (gpus.devices.empty()) return gpus;
-  gpus.why_none.clear();
-  std::ranges::rotate(gpus.devices,
-                      gpus.devices.begin() + static_cast<ptrdiff_t>(local_ranks().rank % gpus.devices.size()));
+  if (!gpus.devices.empty()) gpus.why_none.clear();
   return gpus;
 }
 

@@ -4,7 +4,7 @@
 namespace heddle {
 
 struct Gpus {
-  std::vector<Device*> devices;  ///< Each MPI rank of a host sees them starting at a different one.
+  std::vector<Device*> devices;  ///< In CUDA's order.
   std::string why_none;
 };
 

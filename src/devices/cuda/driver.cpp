@@ -51,6 +51,22 @@ const char* bind_all(void* library) {
   bind(loaded.find_function, "cuModuleGetFunction");
   bind(loaded.set_function_attribute, "cuFuncSetAttribute");
   bind(loaded.launch, "cuLaunchKernel");
+
+  // Heddle can do without these, or without the commands that need them.
+  const auto bind_if_present = [&]<class... Parameters>(Result (*&function)(Parameters...), const char* name) {
+    if (void* found = dlsym(library, name)) function = reinterpret_cast<decltype(+function)>(found);
+    if (!function) function = [](Parameters...) { return Result::kNotSupported; };
+  };
+  bind_if_present(loaded.device_uuid, "cuDeviceGetUuid_v2");  // Only this tells the MIG instances of a card apart.
+  bind_if_present(loaded.wait_for_event, "cuStreamWaitEvent");
+  bind_if_present(loaded.create_texture, "cuTexObjectCreate");
+  bind_if_present(loaded.destroy_texture, "cuTexObjectDestroy");
+  bind_if_present(loaded.begin_capture, "cuStreamBeginCapture_v2");
+  bind_if_present(loaded.end_capture, "cuStreamEndCapture");
+  bind_if_present(loaded.instantiate_graph, "cuGraphInstantiateWithFlags");
+  bind_if_present(loaded.destroy_graph, "cuGraphDestroy");
+  bind_if_present(loaded.destroy_runnable_graph, "cuGraphExecDestroy");
+  bind_if_present(loaded.launch_graph, "cuGraphLaunch");
   return missing;
 }
 
@@ -66,6 +82,12 @@ std::string load_driver() {
 }
 
 const Driver& driver() { return loaded; }
+
+int attribute(int device, Attribute name) {
+  int value = 0;
+  loaded.device_attribute(&value, name, device);
+  return value;
+}
 
 std::string describe(Result result) {
   const char *name = nullptr, *text = nullptr;

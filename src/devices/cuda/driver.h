@@ -7,26 +7,38 @@
 /// layouts are those of the Driver API reference, which keeps them fixed for a symbol's name.
 namespace heddle::cuda {
 
-enum class Result : int { kSuccess = 0, kOutOfMemory = 2, kNoDevice = 100, kNotReady = 600 };
+enum class Result : int { kSuccess = 0, kOutOfMemory = 2, kNoDevice = 100, kNotReady = 600, kNotSupported = 801 };
 
 using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
+using GraphHandle = struct OpaqueGraph*;
+using RunnableGraphHandle = struct OpaqueRunnableGraph*;
 
 enum class Attribute : int {
+  kRegistersPerBlock = 12,
   kClockKilohertz = 13,
   kMultiprocessors = 16,
+  kKernelTimeout = 17,
+  kIntegrated = 18,
+  kComputeMode = 20,
   kErrorCorrection = 32,
+  kPciBus = 33,
+  kPciDevice = 34,
   kCacheBytes = 38,
+  kCopyEngines = 40,
   kUnifiedAddressing = 41,
+  kPciDomain = 50,
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
   kConcurrentManagedAccess = 89,
   kMostSharedBytes = 97,
 };
 
+inline constexpr int kComputeProhibited = 2;
+inline constexpr int kRelaxedCapture = 2;
 inline constexpr unsigned kNonBlockingStream = 1;
 inline constexpr unsigned kEventWithoutTiming = 2;
 inline constexpr unsigned kAttachGlobally = 1;
@@ -46,6 +58,28 @@ struct Copy2d {
     size_t pitch = 0;
   } from, to;
   size_t width = 0, height = 0;
+};
+
+/// CUDA_RESOURCE_DESC, for rows in ordinary memory.
+struct TextureMemory {
+  int type = 3;
+  uint64_t address = 0;
+  int format = 0;
+  unsigned channels = 0;
+  size_t width = 0, height = 0, pitch = 0;
+  int reserved[22] = {};
+  unsigned flags = 0;
+};
+
+/// CUDA_TEXTURE_DESC
+struct TextureSampling {
+  static constexpr int kToEdge = 1, kToBorder = 3;
+  static constexpr unsigned kAsIntegers = 1;
+
+  int addressing[3] = {};
+  int is_linear = 0;
+  unsigned flags = 0;
+  int unused[21] = {};
 };
 
 struct Driver {
@@ -77,6 +111,7 @@ struct Driver {
   Result (*create_stream)(StreamHandle*, unsigned flags);
   Result (*destroy_stream)(StreamHandle);
   Result (*query_stream)(StreamHandle);
+  Result (*wait_for_event)(StreamHandle, EventHandle, unsigned flags);
   Result (*create_event)(EventHandle*, unsigned flags);
   Result (*destroy_event)(EventHandle);
   Result (*record_event)(EventHandle, StreamHandle);
@@ -90,6 +125,16 @@ struct Driver {
   Result (*launch)(FunctionHandle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared_bytes, StreamHandle, void** parameters,
                    void** extra);
+
+  Result (*create_texture)(uint64_t* texture, const TextureMemory*, const TextureSampling*, const void* view);
+  Result (*destroy_texture)(uint64_t texture);
+
+  Result (*begin_capture)(StreamHandle, int mode);
+  Result (*end_capture)(StreamHandle, GraphHandle*);
+  Result (*instantiate_graph)(RunnableGraphHandle*, GraphHandle, unsigned long long flags);
+  Result (*destroy_graph)(GraphHandle);
+  Result (*destroy_runnable_graph)(RunnableGraphHandle);
+  Result (*launch_graph)(RunnableGraphHandle, StreamHandle);
 };
 
 /// Loads and starts the driver. Call it once. Returns why it cannot be used, or nothing.
@@ -97,6 +142,9 @@ std::string load_driver();
 
 /// Valid once load_driver() has succeeded.
 const Driver& driver();
+
+/// 0 if the driver does not know it.
+int attribute(int device, Attribute name);
 
 /// Such as "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
 std::string describe(Result result);

@@ -5,7 +5,12 @@
 namespace heddle::cuda {
 
 inline protocol::Features features() {
-  return protocol::Features{.sub_group_sizes = {protocol::kWarpSize}}.with_common();
+  return protocol::Features{
+      .extensions = {"cl_khr_subgroups", "cl_khr_pci_bus_info", "cl_nv_device_attribute_query",
+                     "cl_nv_compiler_options", "cl_nv_pragma_unroll"},
+      .sub_group_sizes = {protocol::kWarpSize},
+  }
+      .with_common();
 }
 
 }  // namespace heddle::cuda

@@ -1,30 +1,31 @@
 #pragma once
-#include "devices/cuda/session.h"
-#include "protocol/gpu_abi.h"
-#include "runtime/programs/launch.h"
+#include "devices/cuda/gpu_code.h"
 
 namespace heddle::cuda {
 
-/// One variant's PTX, assembled by the driver.
+/// One variant of a kernel. If its launches take long, rival plans are compiled in the background and timed.
 class GpuKernel final : public LoadedKernel {
  public:
   /// Throws Error.
-  GpuKernel(Session& session, const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
-            int most_shared_bytes);
-  ~GpuKernel() override;
+  GpuKernel(Card& card, const protocol::KernelInfo& kernel, const protocol::KernelCode& code);
 
-  uint64_t shared_bytes(const KernelLaunch& launch) const { return fixed_bytes_ + launch.local_argument_bytes; }
+  static const GpuKernel& of(const KernelLaunch& launch) { return static_cast<const GpuKernel&>(*launch.variant); }
 
-  /// Puts the launch in `stream`. Needs a Scope. `arguments` is the block, padded to a multiple of 8 bytes.
-  void start(const KernelLaunch& launch, const protocol::Launch& description, char* arguments,
-             StreamHandle stream) const;
+  uint64_t shared_bytes(const KernelLaunch& launch) const { return code_->shared_bytes(launch); }
+  uint32_t plans() const override;
+  /// Whether no faster plan may turn up soon.
+  bool is_settled() const;
+
+  /// These put the launch in `stream`, and need a Scope. The second never times it.
+  void start(BoundLaunch& launch, StreamHandle stream) const;
+  void start_leader(BoundLaunch& launch, StreamHandle stream) const;
 
  private:
-  Session& session_;
-  const uint64_t fixed_bytes_;
-  const uint32_t width_;
-  ModuleHandle module_ = nullptr;
-  FunctionHandle function_ = nullptr;
+  class Rivals;
+  class Trial;
+
+  const std::shared_ptr<const GpuCode> code_;
+  const std::shared_ptr<Rivals> rivals_;  ///< NULL if it can have none.
 };
 
 }  // namespace heddle::cuda

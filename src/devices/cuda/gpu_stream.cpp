@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 
+#include "devices/cuda/boxes.h"
 #include "devices/cuda/gpu_kernel.h"
+#include "devices/cuda/graph.h"
 #include "devices/cuda/timeline.h"
 #include "protocol/printf_format.h"
 #include "runtime/commands/transfer.h"
@@ -47,91 +48,147 @@ class PrintfBuffer {
   const uint64_t address_;
 };
 
-/// Work between buffers goes into the stream at once. Work that touches the host's memory or prints is not pipelined:
-/// it starts when its turn has come, and has ended when it returns.
+/// Work between buffers, and small reads and writes, go into a CUDA stream at once. Other work that touches the host's
+/// memory, or prints, starts when its turn has come and has ended when it returns.
 class GpuStream final : public Stream {
  public:
-  GpuStream(Device& device, Session& session)
-      : device_(device), timeline_(std::make_shared<Timeline>(session)), session_(session) {}
+  GpuStream(Device& device, Card& card) : device_(device), card_(card), lanes_{std::make_shared<Timeline>(card)} {}
 
   bool is_pipelined() const override { return true; }
-  bool attend(Command& command) override { return timeline_->attend(command); }
+  bool attend(Command& command) override { return Timeline::attend({lanes_.data(), lane_count_}, command); }
+
+  void pass(Command& command) override {
+    in_order(command, [&](Timeline& lane) { issue_nothing(lane, command); });
+  }
 
   void launch(const KernelLaunch& launch, Command& command) override {
-    in_order(command, [&] {
-      if (launch.range.items() == 0) return issue_nothing(command);
+    in_order(command, [&](Timeline& lane) {
+      if (launch.range.items() == 0) return issue_nothing(lane, command);
       std::vector<Memory*> mapped;
       for (const KernelLaunch::Binding& binding : launch.bindings)
         if (is_mapped(binding.memory.get())) mapped.push_back(binding.memory.get());
-      if (!mapped.empty()) drain();
+      if (!mapped.empty()) lane.drain();
       for (const Memory* memory : mapped) memory->acquire(nullptr, Access::Write);
 
-      SmallVector<char, 256> block;
-      block.resize(launch.arguments.size() + 8);
-      launch.bind(device_, block.data());
-      protocol::Launch description = launch.describe(device_);
+      BoundLaunch bound(launch, device_, card_);
       std::optional<PrintfBuffer> output;
-      if (launch.kernel.uses_printf) description.printf_buffer = output.emplace(device_).prepare();
-      const auto& kernel = static_cast<const GpuKernel&>(*launch.variant);
-      timeline_->issue(command, launch.kernel.name,
-                       [&] { kernel.start(launch, description, block.data(), timeline_->stream()); });
+      if (launch.kernel.uses_printf) bound.description.printf_buffer = output.emplace(device_).prepare();
+      lane.issue(command, launch.kernel.name, [&](Resources& resources) {
+        GpuKernel::of(launch).start(bound, lane.stream());
+        resources = std::move(bound.resources);
+      });
 
-      if (output || !mapped.empty()) drain();
+      if (output || !mapped.empty()) lane.drain();
       if (output) output->print();
       for (const Memory* memory : mapped) memory->acquire(nullptr, Access::Write);
     });
   }
 
   void copy(const Copy& copy, Command& command) override {
-    if (!copy.is_streamed()) return transfer(copy, command);
-    in_order(command, [&] {
+    if (!copy.from.memory || !copy.to.memory) return transfer(copy, command);
+    in_order(command, [&](Timeline& lane) {
       if (is_mapped(copy.from.memory.get()) || is_mapped(copy.to.memory.get())) {
-        drain();
+        lane.drain();
         copy.run_on_host(command.compute_units());
-        return issue_nothing(command);
+        return issue_nothing(lane, command);
       }
       const uint64_t from = copy.from.acquire(&device_, copy.region, false),
                      to = copy.to.acquire(&device_, copy.region, true);
-      timeline_->issue(command, {}, [&] { copy_box(copy, to, from); });
+      lane.issue(command, {}, [&](Resources&) { copy_box(lane.stream(), copy, to, from); });
     });
   }
 
   void fill(const Fill& fill, Command& command) override {
-    in_order(command, [&] {
+    in_order(command, [&](Timeline& lane) {
       if (is_mapped(fill.to.memory.get()) || !fill.to.memory) {
-        drain();
+        lane.drain();
         fill.run_on_host(command.compute_units());
-        return issue_nothing(command);
+        return issue_nothing(lane, command);
       }
       const uint64_t to = fill.to.acquire(&device_, fill.region, true);
-      timeline_->issue(command, {}, [&] { fill_box(fill, to); });
+      lane.issue(command, {}, [&](Resources&) { fill_box(lane.stream(), fill, to); });
     });
   }
 
+  bool replay(const Recording& recording, Command& command) override {
+    std::call_once(recording.preparing,
+                   [&] { recording.prepared = std::make_unique<Graph>(recording, device_, card_); });
+    auto& graph = static_cast<Graph&>(*recording.prepared);
+    bool by_steps = false;
+    in_order(command, [&](Timeline& lane) {
+      by_steps = !graph.prepare();
+      if (!by_steps) lane.issue(command, {}, [&](Resources&) { graph.start(lane.stream()); });
+    });
+    return !by_steps;
+  }
+
  private:
+  /// The card runs only so many streams side by side, unless the user sets CUDA_DEVICE_MAX_CONNECTIONS.
+  static constexpr size_t kMostLanes = 8;
+
+  /// Out of order, a command follows one that it waits for anyway, or else takes the lane with the least to do.
+  Timeline& choose_lane(const Command& command) {
+    if (Timeline* own = Timeline::of(command)) return *own;
+    if (command.queue().is_in_order()) return *lanes_[0];
+    const std::lock_guard lock(mutex_);
+    const std::span lanes(lanes_.data(), lane_count_);
+    for (const Ref<Command>& earlier : command.awaited())
+      if (&earlier->queue() == &command.queue() && Timeline::of(*earlier)->ends_with(*earlier))
+        return *Timeline::of(*earlier);
+    Timeline& least = **std::ranges::min_element(lanes, {}, &Timeline::load);
+    if (least.load() == 0 || lanes.size() == kMostLanes) return least;
+    lanes_[lanes.size()] = std::make_shared<Timeline>(card_);
+    return *lanes_[lane_count_++];
+  }
+
   /// Even a command that fails must not end before those that went into the stream earlier.
   template <class Body>
   void in_order(Command& command, const Body& body) {
     try {
-      body();
+      Timeline& lane = choose_lane(command);
+      if (!Timeline::of(command)) lane.admit(command);
+      body(lane);
     } catch (...) {
       command.fail(Error::current());
-      issue_nothing(command);
+      if (!Timeline::of(command)) command.ticket.lane = lanes_[0].get();
+      issue_nothing(*Timeline::of(command), command);
     }
   }
 
-  void issue_nothing(Command& command) {
-    timeline_->issue(command, {}, [] {});
-  }
-
-  void drain() {
-    const Session::Scope scope(session_);
-    session_.wait(timeline_->stream());
+  static void issue_nothing(Timeline& lane, Command& command) {
+    lane.issue(command, {}, [](Resources&) {});
   }
 
   /// A read or a write.
   void transfer(const Copy& copy, Command& command) {
-    if (timeline_->holds(command)) drain();
+    // With nothing before it, a small write still goes to the stream, where nobody has to wait for it.
+    if (!command.is_early() && !Timeline::of(command) && (copy.from.memory || !copy.is_streamed()))
+      return transfer_now(copy, command);
+    in_order(command, [&](Timeline& lane) {
+      if (copy.is_streamed() && stream_transfer(lane, copy, command)) return;
+      lane.drain();
+      transfer_now(copy, command);
+      issue_nothing(lane, command);
+    });
+  }
+
+  bool stream_transfer(Timeline& lane, const Copy& copy, Command& command) {
+    const bool reading = static_cast<bool>(copy.from.memory);
+    char* const host = reinterpret_cast<char*>(reading ? copy.to.offset : copy.from.offset);
+    const uint64_t size = copy.bytes_moved();
+    if (!reading && card_.reads.will_write(host, size)) return false;
+    const uint64_t address = (reading ? copy.from : copy.to).acquire(&device_, copy.region, !reading);
+    bool started = true;
+    lane.issue(command, {}, [&](Resources&) {
+      if (reading)
+        started = card_.reads.start(host, address, size, lane.stream());
+      else  // CUDA takes the bytes of pageable memory before this returns.
+        copy_box(lane.stream(), copy, address, copy.from.offset);
+    });
+    return started;
+  }
+
+  void transfer_now(const Copy& copy, Command& command) {
     const bool reading = static_cast<bool>(copy.from.memory);
     const Location& side = reading ? copy.from : copy.to;
     const Memory* memory = side.memory.get();
@@ -141,9 +198,10 @@ class GpuStream final : public Stream {
     const uint64_t from = copy.from.acquire(&device_, copy.region, false),
                    to = copy.to.acquire(&device_, copy.region, true);
     if (!copy.from.is_dense(copy.region) || !copy.to.is_dense(copy.region)) {
-      const Session::Scope scope(session_);
-      copy_box(copy, to, from);
-      session_.wait(timeline_->stream());
+      const Session::Scope scope(card_.session);
+      const StreamHandle stream = choose_lane(command).stream();
+      copy_box(stream, copy, to, from);
+      card_.session.wait(stream);
     } else if (reading) {
       device_.download(reinterpret_cast<void*>(to), from, copy.bytes_moved());
     } else {
@@ -151,68 +209,17 @@ class GpuStream final : public Stream {
     }
   }
 
-  void copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t from_pitch, uint64_t bytes, uint64_t rows) {
-    if (rows > 1 && std::max(to_pitch, from_pitch) <= INT32_MAX) {
-      const Copy2d rectangle{{.address = from, .pitch = from_pitch}, {.address = to, .pitch = to_pitch}, bytes, rows};
-      return session_.check(driver().copy_2d(&rectangle, timeline_->stream()), "copy memory");
-    }
-    for (uint64_t row = 0; row < rows; ++row)
-      session_.check(driver().copy(to + row * to_pitch, from + row * from_pitch, bytes, timeline_->stream()),
-                     "copy memory");
-  }
-
-  void copy_box(const Copy& copy, uint64_t to, uint64_t from) {
-    const Extent& region = copy.region;
-    if (copy.from.is_dense(region) && copy.to.is_dense(region)) return copy_rows(to, 0, from, 0, copy.bytes_moved(), 1);
-    if (region[1] == 1) return copy_rows(to, copy.to.slice_pitch, from, copy.from.slice_pitch, region[0], region[2]);
-    for (uint64_t z = 0; z < region[2]; ++z)
-      copy_rows(to + z * copy.to.slice_pitch, copy.to.row_pitch, from + z * copy.from.slice_pitch, copy.from.row_pitch,
-                region[0], region[1]);
-  }
-
-  /// CUDA fills only with words. A longer pattern is written once, and then what is done is doubled.
-  void fill_row(const Fill& fill, uint64_t to, uint64_t bytes) {
-    const char* pattern = fill.pattern.data();
-    const auto repeats_every = [&](size_t period) {
-      return std::memcmp(pattern, pattern + period, fill.pattern.size() - period) == 0;
-    };
-    const auto word = [&](size_t at) {
-      uint32_t value = 0;
-      std::memcpy(&value, pattern + at, sizeof value);
-      return value;
-    };
-    const StreamHandle stream = timeline_->stream();
-    if (repeats_every(1)) return session_.check(driver().fill_bytes(to, pattern[0], bytes, stream), "fill memory");
-    const bool in_words = (to | bytes) % 4 == 0;
-    if (in_words && repeats_every(4))
-      return session_.check(driver().fill_words(to, word(0), bytes / 4, stream), "fill memory");
-    for (size_t at = 0; at < fill.pattern_size; at += in_words ? 4 : 1)
-      session_.check(in_words ? driver().fill_words(to + at, word(at), 1, stream)
-                              : driver().fill_bytes(to + at, pattern[at], 1, stream),
-                     "fill memory");
-    for (uint64_t done = fill.pattern_size; done < bytes; done *= 2)
-      copy_rows(to + done, 0, to, 0, std::min(done, bytes - done), 1);
-  }
-
-  void fill_box(const Fill& fill, uint64_t to) {
-    const auto [bytes, rows, slices] = fill.region;
-    if (fill.to.is_dense(fill.region)) return fill_row(fill, to, fill.bytes_moved());
-    const uint64_t pitch = fill.to.row_pitch;
-    fill_row(fill, to, bytes);
-    for (uint64_t done = 1; done < rows; done *= 2)
-      copy_rows(to + done * pitch, pitch, to, pitch, bytes, std::min(done, rows - done));
-    for (uint64_t z = 1; z < slices; ++z) copy_rows(to + z * fill.to.slice_pitch, pitch, to, pitch, bytes, rows);
-  }
-
   Device& device_;
-  const std::shared_ptr<Timeline> timeline_;
-  Session& session_;
+  Card& card_;
+  std::mutex mutex_;  ///< Held while a lane is chosen. Those below lane_count_ never change.
+  std::array<std::shared_ptr<Timeline>, kMostLanes> lanes_;
+  std::atomic<size_t> lane_count_{1};
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> create_gpu_stream(Device& device, Session& session) {
-  return std::make_unique<GpuStream>(device, session);
+std::unique_ptr<Stream> create_gpu_stream(Device& device, Card& card) {
+  return std::make_unique<GpuStream>(device, card);
 }
 
 }  // namespace heddle::cuda

@@ -4,8 +4,11 @@
 #include <bit>
 #include <cstring>
 
+#include "devices/cuda/textures.h"
 #include "protocol/gpu_abi.h"
+#include "protocol/gpu_textures.h"
 #include "runtime/programs/launch_facts.h"
+#include "support/settings.h"
 
 namespace heddle::cuda {
 namespace {
@@ -20,6 +23,20 @@ constexpr uint32_t kBlocksPerUnit = 16;
 /// Guessing that values will stay the same can cost two more compilations, which must be cheap and worth it.
 constexpr uint64_t kLeastItemsToGuess = 1 << 16;
 constexpr uint64_t kMostIrBytesToGuess = 128 << 10;
+
+struct Rival {
+  uint32_t width;
+  uint32_t plan;  ///< GpuPlan bits.
+};
+/// Each of these is clearly the fastest for some kernel. The likeliest come first, and are compiled first.
+constexpr Rival kRivals[] = {
+    {1, protocol::kDeepUnroll | protocol::kMoreRegisters},  // Loops that wait for their loads.
+    {1, protocol::kPlain},                                  // So that no guess can lose for long.
+    {4, protocol::kFullWidth | protocol::kWarpsInRows},
+    {8, protocol::kFullWidth},                          // Windows and tiles.
+    {4, protocol::kFullWidth | protocol::kDeepUnroll},  // Short loops that unroll into branches.
+    {2, protocol::kFullWidth},
+};
 
 /// Small blocks spread a small range over more multiprocessors.
 uint64_t block_threads(const DeviceProperties& device, const Range& range) {
@@ -72,7 +89,23 @@ bool has_aligned_buffers(const KernelLaunch& launch) {
   });
 }
 
+void offer_textures(const KernelLaunch& launch, protocol::LaunchClass& facts) {
+  for (const KernelLaunch::Binding& binding : launch.bindings)
+    if (binding.memory && binding.memory->is_image() && !launch.kernel.arguments[binding.index].may_write &&
+        can_be_texture(static_cast<const Image&>(*binding.memory)))
+      std::ranges::find(facts.fixed, binding.index, &protocol::FixedArgument::index)->value |=
+          protocol::kFormatHasTextures;
+}
+
 }  // namespace
+
+std::optional<protocol::LaunchClass> rival_class(const protocol::LaunchClass& facts, uint32_t number) {
+  if (number > std::size(kRivals) || facts.local_size[0] == 0 || facts.reference) return std::nullopt;
+  protocol::LaunchClass rival = facts;
+  rival.width = kRivals[number - 1].width;
+  rival.fixed.push_back({protocol::kGpuPlanArgument, kRivals[number - 1].plan});
+  return rival;
+}
 
 void shape_groups(const protocol::KernelInfo& kernel, const DeviceProperties& device, Range& range) {
   const bool merges = kernel.observes_groups && should_merge(kernel, device, range);
@@ -88,6 +121,7 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
   describe_range(range, facts);
   describe_aliasing(launch, facts);
   describe_images(launch, facts);
+  offer_textures(launch, facts);
   facts.aligned_buffers = has_aligned_buffers(launch);
   // The last tile reaches past the range, and those ids must fit too.
   for (size_t d = 0; d < 3; ++d) facts.small_ids &= range.offset[d] + range.global[d] < INT32_MAX - (1 << 16);
@@ -98,6 +132,8 @@ void classify(const KernelLaunch& launch, const DeviceProperties& device, protoc
     facts.width = range.items() >= 2 * kItemsPerThread * device.compute_units * kThreadsPerUnit ? kItemsPerThread : 1;
   if (range.items() >= kLeastItemsToGuess && launch.executable->module().ir.size() <= kMostIrBytesToGuess)
     describe_steady_values(launch, facts);
+  static const auto forced_plan = static_cast<uint32_t>(settings::kPlan.number());
+  if (forced_plan > 1) facts = rival_class(facts, forced_plan - 1).value_or(facts);
 }
 
 }  // namespace heddle::cuda

@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+
 #include "runtime/programs/launch.h"
 
 /// How a range is cut into blocks of threads, and which facts its machine code may rely on.
@@ -6,5 +8,8 @@ namespace heddle::cuda {
 
 void shape_groups(const protocol::KernelInfo& kernel, const DeviceProperties& device, Range& range);
 void classify(const KernelLaunch& launch, const DeviceProperties& device, protocol::LaunchClass& facts);
+
+/// The launch class of a variant's rival plan, numbered from 1. Nothing if there are fewer.
+std::optional<protocol::LaunchClass> rival_class(const protocol::LaunchClass& facts, uint32_t number);
 
 }  // namespace heddle::cuda

@@ -1,7 +1,10 @@
 #pragma once
+#include <atomic>
 #include <functional>
 #include <mutex>
+#include <shared_mutex>
 #include <string_view>
+#include <vector>
 
 #include "devices/cuda/driver.h"
 
@@ -37,10 +40,24 @@ class Session {
   /// When a finished event with timing was reached, on the clock of now().
   uint64_t time_of(EventHandle event);
 
+  /// CUDA waits for every running kernel before it releases anything, and holds up other threads meanwhile. So this
+  /// calls `release`, with the context current, once no command is under way.
+  void when_idle(std::function<void()> release);
+  /// Makes those calls now.
+  void release_all();
+
+  /// The process does not shut CUDA down while this is held. Throws Error if it is too late.
+  static std::shared_lock<std::shared_mutex> delay_exit();
+
+  std::atomic<uint64_t> commands_under_way{0};
+
  private:
   [[noreturn]] static void fail(Result result, std::string_view action);
 
   ContextHandle context_ = nullptr;
+
+  std::mutex releases_mutex_;  ///< Guards releases_.
+  std::vector<std::function<void()>> releases_;
 
   std::mutex clock_mutex_;  ///< Guards what follows.
   StreamHandle clock_stream_ = nullptr;

@@ -47,8 +47,9 @@ class Watcher {
     // A poll holds up the thread that launches, so a burst whose commands nobody can see end is mostly left alone.
     if (fresh >= kBurst && timeline.last_observed_ + fresh <= issued && ++watched.skipped % kVisitsPerPoll != 0)
       return false;
-    if (timeline.attendants_ > 0 || timeline.poll(true) || now() - watched.last_change < kPatienceNanoseconds)
-      return false;
+    if (timeline.attendants_ > 0 || timeline.poll(true)) return false;
+    if (timeline.session_.commands_under_way == 0) timeline.session_.release_all();
+    if (now() - watched.last_change < kPatienceNanoseconds) return false;
     const std::lock_guard lock(timeline.mutex_);
     timeline.watched_ = !timeline.entries_.empty();
     return !timeline.watched_;
@@ -78,7 +79,7 @@ class Watcher {
   std::vector<Watched> arrivals_;
 };
 
-Timeline::Timeline(Session& session) : session_(session) {
+Timeline::Timeline(Card& card) : card_(card), session_(card.session) {
   const Session::Scope scope(session_);
   stream_ = session_.create_stream();
 }
@@ -104,7 +105,35 @@ EventHandle Timeline::record(bool timed) {
 
 void Timeline::add_mark(bool timed) { marks_.push_back({issued_, record(timed), timed}); }
 
-void Timeline::issue(Command& command, std::string_view kernel, const std::function<void()>& work) {
+void Timeline::hold_up(StreamHandle stream, uint64_t count) {
+  const Session::Scope scope(session_);
+  const std::lock_guard lock(mutex_);
+  if (finished_ >= count) return;
+  if (marks_.empty() || marks_.back().count < count) add_mark(false);
+  const Mark& mark = *std::ranges::lower_bound(marks_, count, {}, &Mark::count);
+  session_.check(driver().wait_for_event(stream, mark.event, 0), "wait for another stream");
+}
+
+void Timeline::admit(Command& command) {
+  command.ticket.lane = this;
+  SmallVector<Command::Ticket, 4> latest;
+  for (const Ref<Command>& earlier : command.awaited()) {
+    auto* const known = std::ranges::find(latest, earlier->ticket.lane, &Command::Ticket::lane);
+    if (known != latest.end())
+      known->number = std::max(known->number, earlier->ticket.number);
+    else if (of(*earlier) != this)
+      latest.push_back(earlier->ticket);
+  }
+  for (const auto& [lane, number] : latest) static_cast<Timeline*>(lane)->hold_up(stream_, number);
+}
+
+void Timeline::drain() {
+  const Session::Scope scope(session_);
+  session_.wait(stream_);
+  card_.reads.deliver();
+}
+
+void Timeline::issue(Command& command, std::string_view kernel, const std::function<void(Resources&)>& work) {
   std::optional<Error> failure;
   {
     const Session::Scope scope(session_);
@@ -113,11 +142,12 @@ void Timeline::issue(Command& command, std::string_view kernel, const std::funct
     watched_ = true;
     Entry& entry = entries_.emplace_back(Entry{&command, kernel});
     command.begin_async();
-    ++issued_;
+    command.ticket.number = ++issued_;
+    ++session_.commands_under_way;
     if (command.is_observed()) last_observed_ = issued_.load();
     try {
       if (command.wants_times()) entry.start = record(true);
-      work();
+      work(entry.resources);
       if (command.wants_times() || command.is_observed()) add_mark(command.wants_times());
       if (command.wants_times()) entry.end = marks_.back().event;
     } catch (...) {
@@ -127,31 +157,24 @@ void Timeline::issue(Command& command, std::string_view kernel, const std::funct
   if (failure) command.fail(*failure);  // It calls the application, so no lock may be held.
 }
 
-bool Timeline::holds(const Command& command) {
-  const std::lock_guard lock(mutex_);
-  return std::ranges::find(entries_, &command, &Entry::command) != entries_.end();
-}
-
-/// Of all entries ever issued.
-uint64_t Timeline::count_finished(bool mark) {
+void Timeline::count_finished(bool mark) {
   const auto is_finished = [&](Result result) {
     if (result != Result::kNotReady) session_.check(result, "finish its work");
     return result == Result::kSuccess;
   };
-  const uint64_t ended = issued_ - entries_.size();
-  uint64_t finished = ended;
   for (; !marks_.empty(); marks_.pop_front()) {
     const Mark& first = marks_.front();
     // What has finished is not to blame for a later fault, so that is left for the next poll.
     const Result result = driver().query_event(first.event);
-    if (finished > ended ? result != Result::kSuccess : !is_finished(result)) return finished;
-    finished = first.count;
+    if (finished_ > ended_ ? result != Result::kSuccess : !is_finished(result)) return;
+    finished_ = std::max(finished_, first.count);
     if (!first.timed) spare_events_[0].push_back(first.event);
   }
-  if (finished > ended) return finished;
-  if (is_finished(driver().query_stream(stream_))) return issued_;
-  if (mark) add_mark(false);
-  return finished;
+  if (finished_ > ended_) return;
+  if (is_finished(driver().query_stream(stream_)))
+    finished_ = issued_;
+  else if (mark)
+    add_mark(false);
 }
 
 void Timeline::read_times(Entry& entry) {
@@ -166,24 +189,47 @@ void Timeline::read_times(Entry& entry) {
   last_end_ = entry.ended = entry.started + duration;
 }
 
+/// Returns the timeline, if any, that must end a command before the next one here may end.
+std::shared_ptr<Timeline> Timeline::take_finished(bool mark, std::vector<Entry>& finished,
+                                                  std::optional<Error>& failure) {
+  try {
+    count_finished(mark);
+  } catch (...) {
+    failure = Error::current();
+    finished_ = issued_;
+    marks_.clear();
+  }
+  if (finished_ > ended_) card_.reads.deliver();
+  for (; finished_ > ended_; ++ended_, --session_.commands_under_way, entries_.pop_front()) {
+    Entry& entry = entries_.front();
+    for (const Ref<Command>& earlier : entry.command->awaited())
+      if (!failure && of(*earlier) != this && !earlier->has_ended()) return of(*earlier)->shared_from_this();
+    try {
+      if (!failure) read_times(entry);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a later kernel's fault, which the next poll finds.
+    }
+    finished.push_back(std::move(entry));
+  }
+  return nullptr;
+}
+
 bool Timeline::poll(bool mark) {
-  SmallVector<Entry, 4> finished;
+  std::shared_ptr<Timeline> behind;
+  const bool any_left = end_finished(mark, behind);
+  // One step only: two timelines can each be behind the other, by turns.
+  if (const std::shared_ptr<Timeline> other = behind) other->end_finished(false, behind);
+  return any_left;
+}
+
+bool Timeline::end_finished(bool mark, std::shared_ptr<Timeline>& behind) {
+  std::vector<Entry> finished;
   std::optional<Error> failure;
   {
     const std::lock_guard lock(mutex_);
     if (ending_ || entries_.empty()) return ending_;
     const Session::Scope scope(session_);
-    size_t count = 0;
-    try {
-      count = count_finished(mark) - (issued_ - entries_.size());
-      for (size_t i = 0; i < count; ++i) read_times(entries_[i]);
-    } catch (...) {
-      failure = Error::current();
-      count = entries_.size();
-      marks_.clear();
-    }
-    if (count == 0) return true;
-    for (; count > 0; --count, entries_.pop_front()) finished.push_back(entries_.front());
+    behind = take_finished(mark, finished, failure);
+    if (finished.empty()) return true;
     ending_ = true;
   }
   for (const Entry& entry : finished) {
@@ -197,12 +243,23 @@ bool Timeline::poll(bool mark) {
   return !entries_.empty();
 }
 
-bool Timeline::attend(const Command& command) {
-  if (const std::lock_guard lock(mutex_); entries_.empty() && !ending_) return false;
-  const uint64_t issued = issued_;
-  ++attendants_;
-  poll_until([&] { return !poll(issued_ != issued) || command.has_ended(); });
-  --attendants_;
+bool Timeline::attend(std::span<const std::shared_ptr<Timeline>> timelines, const Command& command) {
+  const auto is_busy = [](const std::shared_ptr<Timeline>& each) {
+    const std::lock_guard lock(each->mutex_);
+    return !each->entries_.empty() || each->ending_;
+  };
+  if (std::ranges::none_of(timelines, is_busy)) return false;
+  SmallVector<uint64_t, 8> issued;
+  for (const auto& each : timelines) {
+    issued.push_back(each->issued_);
+    ++each->attendants_;
+  }
+  poll_until([&] {
+    bool any_left = false;
+    for (size_t i = 0; i < timelines.size(); ++i) any_left |= timelines[i]->poll(timelines[i]->issued_ != issued[i]);
+    return !any_left || command.has_ended();
+  });
+  for (const auto& each : timelines) --each->attendants_;
   return true;
 }
 

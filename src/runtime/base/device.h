@@ -1,5 +1,6 @@
 #pragma once
 #include <array>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ class Command;
 class Copy;
 class Fill;
 class KernelLaunch;
+class Recording;
 struct Range;
 
 using Extent = std::array<uint64_t, 3>;
@@ -55,6 +57,8 @@ struct DeviceProperties {
   bool runs_native_kernels = false;
   /// A launch may be enqueued before its code exists, since the code will not turn out to need too much.
   bool waits_for_code_in_queue = false;
+  /// The answers, in words, to the queries of extensions that only this kind of device has.
+  std::map<cl_device_info, std::vector<cl_uint>> own_queries;
 };
 
 /// One variant of a kernel, ready to launch. A device adds what it needs.
@@ -80,10 +84,15 @@ class Stream {
   virtual void copy(const Copy& copy, Command& command) = 0;
   virtual void fill(const Fill& fill, Command& command) = 0;
 
-  /// True if the three above return quickly and take effect in the order of the calls. For a streamed
-  /// operation they are then called on the enqueueing thread where possible, and in an in-order queue without waiting
-  /// for the one before to end.
+  /// Runs all of a command buffer at once, or returns false to be given its steps one by one.
+  virtual bool replay(const Recording& /*recording*/, Command& /*command*/) { return false; }
+
+  /// True if the functions above return quickly and the device keeps commands in order. For a streamed operation they
+  /// are then called on the enqueueing thread where possible, and as soon as the commands before it have gone to the
+  /// same device. The stream must run and end it after those of its in-order queue, and after Command::awaited().
   virtual bool is_pipelined() const { return false; }
+  /// For a pipelined command with nothing to do, which must still end in its turn.
+  virtual void pass(Command& /*command*/) {}
   /// A host thread is about to sleep until `command`, of this stream, ends. The stream may poll the device instead.
   /// True if that may have ended some command.
   virtual bool attend(Command& /*command*/) { return false; }

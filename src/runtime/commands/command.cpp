@@ -9,6 +9,10 @@ namespace {
 
 std::atomic<uint64_t> commands_traced{0};
 
+bool can_stream(cl_command_type type, const Operation* operation) {
+  return operation ? operation->is_streamed() : type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER;
+}
+
 }  // namespace
 
 Command::Command(Queue& queue, cl_command_type type, Ref<const Operation> operation)
@@ -16,7 +20,7 @@ Command::Command(Queue& queue, cl_command_type type, Ref<const Operation> operat
       queue_(&queue),
       operation_(std::move(operation)),
       wants_times_(queue.is_profiling() || diagnostics.trace),
-      pipelined_(queue.is_pipelined() && operation_ && operation_->is_streamed()) {
+      pipelined_(queue.is_pipelined() && can_stream(type, operation_.get())) {
   owner = &queue;
   if (wants_times_) times_.queued = now();
   if (diagnostics.trace) trace_id_ = ++commands_traced;
@@ -50,7 +54,7 @@ void Command::fail(const Error& error) noexcept {
   cl_int expected = CL_COMPLETE;
   if (!result_.compare_exchange_strong(expected, error.code())) return;
   queue_->note_failure(error.code());
-  report_failure(&context(), "a command failed", error);
+  if (!is_process_ending()) report_failure(&context(), "a command failed", error);
 }
 
 void Command::mark_own_end() {
@@ -62,33 +66,48 @@ Command* Command::execute() noexcept {
     times_.started = now();
     if (times_.submitted == 0) times_.submitted = times_.started;
   }
-  if (operation_ && result_.load(std::memory_order_relaxed) == CL_COMPLETE) {
-    advance(CL_RUNNING);
-    try {
+  try {
+    if (operation_ && result_.load(std::memory_order_relaxed) == CL_COMPLETE) {
+      advance(is_early_ ? CL_SUBMITTED : CL_RUNNING);
       operation_->run(queue_->stream(), *this);
-    } catch (...) {
-      fail(Error::current());
+    } else if (is_early_) {
+      queue_->stream().pass(*this);
     }
+  } catch (...) {
+    fail(Error::current());
   }
   if (unfinished_.load(std::memory_order_acquire) == 1) return finish(true);
-  Command* successor = release_pipelined_successor();
+  Command* successor = release_pipelined_dependents();
   if (unfinished_.fetch_sub(1, std::memory_order_acq_rel) > 1) return successor;
   Command* other = finish(!successor);
   return successor ? successor : other;
 }
 
-Command* Command::release_pipelined_successor() {
+bool Command::follow_on_device(Command& earlier) {
+  if (!pipelined_ || &queue_->device() != &earlier.queue_->device()) return false;
   const std::lock_guard lock(lock_);
-  issued_ = pipelined_ && queue_->is_in_order();
-  if (!issued_) return nullptr;
-  for (Dependent& dependent : dependents_) {
-    if (dependent.shares_failure || !dependent.command->is_pipelined()) continue;
-    Command* successor = dependent.command;
-    dependent = dependents_[dependents_.size() - 1];
-    dependents_.pop_back();
-    return successor->unblock(false) ? successor : nullptr;
+  is_early_ = true;
+  if (queue_.get() != earlier.queue_.get() || !queue_->is_in_order()) awaited_.emplace_back(&earlier);
+  return true;
+}
+
+Command* Command::release_pipelined_dependents() {
+  // What waits for a failed command learns of the failure when that ends.
+  if (!pipelined_ || result_.load(std::memory_order_relaxed) != CL_COMPLETE) return nullptr;
+  SmallVector<Command*, 2> ready;
+  {
+    const std::lock_guard lock(lock_);
+    issued_ = true;
+    for (size_t i = dependents_.size(); i-- > 0;) {
+      Command* dependent = dependents_[i].command;
+      if (!dependent->follow_on_device(*this)) continue;
+      dependents_[i] = dependents_[dependents_.size() - 1];
+      dependents_.pop_back();
+      if (dependent->unblock(false)) ready.push_back(dependent);
+    }
   }
-  return nullptr;
+  for (size_t i = 1; i < ready.size(); ++i) ready[i]->submit(Urgency::Urgent);
+  return ready.empty() ? nullptr : ready[0];
 }
 
 void Command::end_async(uint64_t started, uint64_t ended) {
@@ -111,6 +130,7 @@ Command* Command::finish(bool keep_one) noexcept {
                      operation_ ? operation_->kernel_name() : "");
   }
   operation_ = nullptr;
+  awaited_.clear();
   Command* next = end(status, keep_one);
   queue_->forget(*this);
   drop_reference();

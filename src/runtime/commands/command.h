@@ -19,6 +19,12 @@ class Command final : public Event, private Task {
     uint64_t completed = 0;  ///< With the kernels that it enqueued.
   };
 
+  /// Where a pipelined stream has put the command. Only that kind of stream knows what the values mean.
+  struct Ticket {
+    void* lane = nullptr;
+    uint64_t number = 0;
+  } ticket;
+
   /// `operation` is NULL for a command that only waits.
   Command(Queue& queue, cl_command_type type, Ref<const Operation> operation);
   ~Command() override;
@@ -28,7 +34,12 @@ class Command final : public Event, private Task {
   bool wants_times() const { return wants_times_; }
   /// Whether the application has its event, and so can tell when it ends.
   bool is_observed() const { return observed_; }
+  /// Whether it goes to a pipelined stream before some command that it follows has ended.
+  bool is_early() const { return is_early_; }
   const Times& times() const { return times_; }
+  /// For a pipelined stream: commands under way on the same device that this one must follow, besides those before it
+  /// in an in-order queue.
+  const std::vector<Ref<Command>>& awaited() const { return awaited_; }
 
   /// Runs the command and those before it in the queue on this thread, where no worker has taken them.
   cl_int wait() override;
@@ -54,7 +65,9 @@ class Command final : public Event, private Task {
   /// These return a command that has become ready, which the caller must run or submit.
   Command* execute() noexcept;
   Command* finish(bool keep_one) noexcept;
-  Command* release_pipelined_successor();
+  Command* release_pipelined_dependents();
+  /// Leaves it to the device to run this command after `earlier`, which has gone there. False if it cannot.
+  bool follow_on_device(Command& earlier);
   cl_int wait_helping(uint64_t first_number);
   bool is_pipelined() const { return pipelined_; }
 
@@ -63,7 +76,9 @@ class Command final : public Event, private Task {
   const bool wants_times_;
   const bool pipelined_;  ///< The operation goes to a pipelined stream.
   bool observed_ = false;
-  bool issued_ = false;  ///< It has gone there and goes on. Guarded by lock_.
+  bool issued_ = false;  ///< It has gone there and goes on. Guarded by lock_, as are the next two until it runs.
+  bool is_early_ = false;
+  std::vector<Ref<Command>> awaited_;
   std::atomic<uint32_t> blockers_{1};
   std::atomic<uint32_t> unfinished_{1};
   std::atomic<cl_int> result_{CL_COMPLETE};

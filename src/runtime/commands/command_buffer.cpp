@@ -3,27 +3,20 @@
 #include <algorithm>
 
 namespace heddle {
-namespace {
 
-class Sequence final : public Operation {
- public:
-  explicit Sequence(std::vector<Ref<const Operation>> steps) : steps_(std::move(steps)) {}
+Recording::Recording(std::vector<Ref<const Operation>> all)
+    : steps(std::move(all)),
+      is_streamed_(!steps.empty() && std::ranges::all_of(steps, [](const auto& step) { return step->is_streamed(); })) {
+}
 
-  void run(Stream& stream, Command& command) const override {
-    for (const Ref<const Operation>& step : steps_) step->run(stream, command);
-  }
-  bool is_streamed() const override {
-    return !steps_.empty() && std::ranges::all_of(steps_, [](const auto& step) { return step->is_streamed(); });
-  }
-  bool is_tiny() const override {
-    return steps_.size() <= 16 && std::ranges::all_of(steps_, [](const auto& step) { return step->is_tiny(); });
-  }
+void Recording::run(Stream& stream, Command& command) const {
+  if (stream.replay(*this, command)) return;
+  for (const Ref<const Operation>& step : steps) step->run(stream, command);
+}
 
- private:
-  const std::vector<Ref<const Operation>> steps_;
-};
-
-}  // namespace
+bool Recording::is_tiny() const {
+  return steps.size() <= 16 && std::ranges::all_of(steps, [](const auto& step) { return step->is_tiny(); });
+}
 
 uint32_t CommandBuffer::record(Ref<const Operation> operation) {
   const std::lock_guard lock(mutex_);
@@ -40,7 +33,7 @@ bool CommandBuffer::has_sync_point(uint32_t point) const {
 void CommandBuffer::finalize() {
   const std::lock_guard lock(mutex_);
   require(!recording_, CL_INVALID_OPERATION, "the command buffer is already finalised");
-  recording_ = make<Sequence>(std::move(operations_));
+  recording_ = make<Recording>(std::move(operations_));
 }
 
 Ref<const Operation> CommandBuffer::recording() const {

@@ -3,7 +3,29 @@
 
 namespace heddle {
 
-/// Recorded operations. They run in the order of recording, which honours every sync point.
+/// A command buffer's operations. They run in the order of recording, which honours every sync point.
+class Recording final : public Operation {
+ public:
+  /// What a device makes of the steps, to run them faster.
+  class Prepared {
+   public:
+    virtual ~Prepared() = default;
+  };
+
+  explicit Recording(std::vector<Ref<const Operation>> all);
+
+  void run(Stream& stream, Command& command) const override;
+  bool is_streamed() const override { return is_streamed_; }
+  bool is_tiny() const override;
+
+  const std::vector<Ref<const Operation>> steps;
+  mutable std::once_flag preparing;
+  mutable std::unique_ptr<Prepared> prepared;
+
+ private:
+  const bool is_streamed_;
+};
+
 class CommandBuffer final : public Object {
  public:
   using ApiHandle = cl_command_buffer_khr;

@@ -7,6 +7,8 @@
 namespace heddle {
 namespace {
 
+std::atomic<bool> process_ending{false};
+
 class Notification final : public Task {
  public:
   Notification(Event& event, Event::Callback callback, cl_int status, void* data)
@@ -36,6 +38,9 @@ class Notification final : public Task {
 
 }  // namespace
 
+void note_process_ending() { process_ending = true; }
+bool is_process_ending() { return process_ending; }
+
 void Event::add_callback(cl_int trigger, Callback callback, void* data) {
   std::unique_lock lock(lock_);
   has_callbacks_ = true;
@@ -63,6 +68,7 @@ std::vector<Ref<Event>> Event::waiting_commands() {
 }
 
 void Event::call_back(cl_int status) {
+  if (status < 0 && process_ending) return;
   std::vector<Listener> due;
   {
     const std::lock_guard lock(lock_);

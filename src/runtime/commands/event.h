@@ -7,6 +7,11 @@ namespace heddle {
 
 class Command;
 
+/// A device's driver is about to go with the process. The failures that follow are not the application's, so nothing
+/// calls it back about them.
+void note_process_ending();
+bool is_process_ending();
+
 /// A node of the dependency graph: a user event, or a Command.
 class Event : public Object {
  public:

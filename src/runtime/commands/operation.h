@@ -17,7 +17,7 @@ class Operation : public Counted {
   virtual void run(Stream& stream, Command& command) const = 0;
   /// If not NULL, run() must wait for this.
   virtual Event* prerequisite() const { return nullptr; }
-  /// Whether run() does nothing but give the stream work in which the host has no part.
+  /// Whether run() does nothing but give the stream work that no host thread has to wait for.
   virtual bool is_streamed() const { return false; }
   /// Whether it is likely to be over before a sleeping thread could wake.
   virtual bool is_tiny() const { return false; }

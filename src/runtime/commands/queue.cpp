@@ -24,11 +24,13 @@ void Queue::set_flags(cl_command_queue_properties flags) {
   flags_ = flags;
 }
 
-void Queue::follow(Command& earlier, Command& command) {
+bool Queue::follow(Command& earlier, Event::Dependent dependent) {
   const std::lock_guard lock(earlier.lock_);
-  if (earlier.has_ended() || (earlier.issued_ && command.is_pipelined())) return;
-  earlier.dependents_.push_back({&command, false});
-  command.blockers_.fetch_add(1, std::memory_order_relaxed);
+  if (earlier.has_ended()) return false;
+  if (earlier.issued_ && dependent.command->follow_on_device(earlier)) return true;
+  earlier.dependents_.push_back(dependent);
+  dependent.command->blockers_.fetch_add(1, std::memory_order_relaxed);
+  return true;
 }
 
 void Queue::unlink(Command& command) {
@@ -41,9 +43,9 @@ void Queue::order(Command& command, bool after_all, bool is_barrier) {
   const std::lock_guard lock(lock_);
   command.number = ++enqueued_;
   if (after_all) {
-    for (; newest_; unlink(*newest_)) follow(*newest_, command);
+    for (; newest_; unlink(*newest_)) follow(*newest_, {&command, false});
   } else if (barrier_) {
-    follow(*barrier_, command);
+    follow(*barrier_, {&command, false});
   }
   command.in_frontier_ = true;
   command.older_ = std::exchange(newest_, &command);
@@ -64,8 +66,11 @@ Ref<Command> Queue::enqueue(cl_command_type type, Ref<const Operation> operation
   command->observed_ = observed;
   command->add_reference();
   for (Event* event : wait_list) {
-    command->blockers_.fetch_add(1, std::memory_order_relaxed);
-    if (!event->add_dependent({command.get(), true})) command->unblock(event->status() < 0);
+    const Event::Dependent dependent{command.get(), true};
+    if (event->is_user_event() || !follow(static_cast<Command&>(*event), dependent)) {
+      command->blockers_.fetch_add(1, std::memory_order_relaxed);
+      if (!event->add_dependent(dependent)) command->unblock(event->status() < 0);
+    }
     if (diagnostics.trace && !event->is_user_event())
       trace::dependency(static_cast<Command*>(event)->trace_id_, command->trace_id_);
   }

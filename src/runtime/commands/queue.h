@@ -54,7 +54,8 @@ class Queue final : public Object {
   friend class Command;
 
   void order(Command& command, bool after_all, bool is_barrier);
-  void follow(Command& earlier, Command& command);
+  /// False if `earlier` has ended.
+  static bool follow(Command& earlier, Event::Dependent dependent);
   void unlink(Command& command);
   void forget(Command& command);
   void note_failure(cl_int code) { failure_ = code; }

@@ -40,6 +40,15 @@ uint64_t Location::acquire(Device* device, const Extent& region, bool writes) co
   return memory->storage().acquire(device, memory->offset() + offset, span(region), writes ? write : Access::Read);
 }
 
+bool Copy::is_streamed() const {
+  if (from.memory && to.memory) return true;
+  const Memory* memory = from.memory ? from.memory.get() : to.memory.get();
+  if (!memory || bytes_moved() > kMostStreamedBytes || !from.is_dense(region) || !to.is_dense(region)) return false;
+  const auto* host = reinterpret_cast<const void*>(from.memory ? to.offset : from.offset);
+  return !memory->storage().is_only_on_host() && memory->storage().mappings == 0 &&
+         !memory->context().find_shared(host);
+}
+
 bool Copy::is_tiny() const { return bytes_moved() <= kTinyBytes; }
 
 void Copy::run_on_host(uint32_t threads) const {

@@ -28,10 +28,13 @@ struct Location {
 /// Every read, write and copy. A region is bytes, rows and slices, none of them zero.
 class Copy final : public Operation {
  public:
+  /// A read or a write of up to so many bytes is streamed.
+  static constexpr uint64_t kMostStreamedBytes = 64 << 10;
+
   Copy(Location from, Location to, const Extent& region) : from(std::move(from)), to(std::move(to)), region(region) {}
 
   void run(Stream& stream, Command& command) const override { stream.copy(*this, command); }
-  bool is_streamed() const override { return from.memory && to.memory; }
+  bool is_streamed() const override;
   bool is_tiny() const override;
   bool is_instant() const override { return is_tiny(); }
   uint64_t bytes_moved() const override { return region[0] * region[1] * region[2]; }

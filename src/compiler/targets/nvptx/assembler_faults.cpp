@@ -72,9 +72,11 @@ void rewrite(StringRef line, raw_ostream& out) {
 std::string avoid_assembler_faults(StringRef ptx) {
   std::string result;
   raw_string_ostream out(result);
+  bool is_programs_own = false;
   for (StringRef rest = ptx; !rest.empty(); out << "\n") {
     const auto [line, later] = rest.split('\n');
-    rewrite(line, out);
+    if (line.ends_with(" inline asm")) is_programs_own = line.ends_with("begin inline asm");
+    is_programs_own ? void(out << line) : rewrite(line, out);
     rest = later;
   }
   return result;

@@ -12,22 +12,21 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 
+#include "compiler/targets/nvptx/layout.h"
+
 namespace heddle::compiler::nvptx {
 using namespace llvm;
 namespace {
 
-/// Of all copies together. Past this, registers run out and there is enough in one work-item to hide latency.
-constexpr uint64_t kMostInstructions = 3000;
+/// The machine instructions that it becomes, roughly: one for each element of a vector.
+uint64_t size_of(const Instruction& instruction) {
+  const auto* vector = dyn_cast<FixedVectorType>(instruction.getType());
+  return vector && !isa<InsertElementInst, ShuffleVectorInst, PHINode>(instruction) ? vector->getNumElements() : 1;
+}
 
 bool is_barrier(const Instruction& instruction) {
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
   return call && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
-}
-
-/// Old GPU code counts on a warp's work-items running in step, and says so with `volatile` or fences.
-bool may_count_on_warps(const Instruction& instruction) {
-  return instruction.isVolatile() || isa<FenceInst, AtomicCmpXchgInst>(instruction) ||
-         (isa<LoadInst, StoreInst>(instruction) && instruction.isAtomic());
 }
 
 /// Whether each work-item needs its own, whatever the operands.
@@ -207,11 +206,13 @@ class Interleaver {
 
 }  // namespace
 
-bool interleave(Function& item, Argument& copy, uint32_t width, Optimiser& optimiser) {
-  if (uint64_t{item.getInstructionCount()} * width > kMostInstructions) return false;
+bool interleave(Function& item, Argument& copy, uint32_t width, uint64_t most_instructions, Optimiser& optimiser) {
+  uint64_t size = 0;
   for (const Instruction& instruction : instructions(item)) {
     if (may_count_on_warps(instruction) || isa<AllocaInst>(instruction)) return false;
+    size += size_of(instruction);
   }
+  if (size * width > most_instructions) return false;
   optimiser.run(item, "mergereturn");
   return Interleaver(item, copy, width).run();
 }

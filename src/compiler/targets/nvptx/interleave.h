@@ -9,7 +9,9 @@ namespace heddle::compiler::nvptx {
 /// common (loops, barriers, loads from one address) is done once. The rest is repeated instruction by instruction, so
 /// that loads overlap. Where their control flow differs they take turns.
 ///
-/// Returns false, and spoils `item`, if that is impossible or would not pay.
-bool interleave(llvm::Function& item, llvm::Argument& copy, uint32_t width, Optimiser& optimiser);
+/// Returns false, and spoils `item`, if that is impossible, would not pay, or would give more instructions than
+/// allowed.
+bool interleave(llvm::Function& item, llvm::Argument& copy, uint32_t width, uint64_t most_instructions,
+                Optimiser& optimiser);
 
 }  // namespace heddle::compiler::nvptx

@@ -21,6 +21,9 @@ constexpr double kLineBytes = 64;
 /// The guess is rough, and rows are what the author had in mind.
 constexpr double kLeastGain = 1.3;
 constexpr uint64_t kWidestAccessBytes = 16;
+constexpr uint32_t kSparseLanes = 8;
+constexpr uint64_t kLeastSparseBytes = 2 << 10;  // For each work-item. Then at most four warps would fit.
+constexpr uint64_t kLargestStack = 64 << 10;
 constexpr unsigned kLongArithmetic = 300;  // Instructions.
 constexpr unsigned kInstructionsPerLoad = 25;
 
@@ -50,14 +53,17 @@ WarpShape best_shape(const PreparedKernel& kernel) {
     tile += weight * lines_touched(x, y, kTileWidth, kTileHeight);
     column += weight * lines_touched(x, y, 1, kWarpSize);
   }
-  if (kLeastGain * std::min(tile, column) >= row) return WarpShape::Row;
+  if (kLeastGain * std::min(tile, column) >= row || has_plan(kernel.launch, protocol::kWarpsInRows))
+    return WarpShape::Row;
   return column <= tile ? WarpShape::Column : WarpShape::Tile;
 }
 
 /// The most work-items in a thread that are likely to pay.
 uint32_t most_useful_width(const PreparedKernel& kernel, WarpShape shape) {
-  if (kernel.info.uses_sub_groups || kernel.info.uses_printf || !kernel.options.optimise) return 1;
-  if (kernel.info.cooperates) return UINT32_MAX;
+  if (kernel.info.uses_sub_groups || kernel.info.uses_printf || !kernel.options.optimise ||
+      has_large_private_arrays(kernel))
+    return 1;
+  if (kernel.info.cooperates || has_plan(kernel.launch, protocol::kFullWidth)) return UINT32_MAX;
   Steps steps(shape == WarpShape::Column ? 1 : 0);
   unsigned loads = 0;
   for (Instruction& instruction : instructions(*kernel.function)) {
@@ -75,10 +81,43 @@ uint32_t most_useful_width(const PreparedKernel& kernel, WarpShape shape) {
   return size > kLongArithmetic && size > kInstructionsPerLoad * loads ? 1 : UINT32_MAX;
 }
 
+bool comes_from_local_memory(const Value* root) {
+  constexpr size_t kMostSteps = 32;
+  SmallSetVector<const Value*, 8> values;
+  values.insert(root);
+  for (size_t next = 0; next < std::min(values.size(), kMostSteps); ++next) {
+    const auto* instruction = dyn_cast<Instruction>(values[next]);
+    if (isa_and_nonnull<LoadInst>(instruction) && tagged_space(*instruction) == kLocal) return true;
+    if (instruction && !isa<LoadInst>(instruction)) values.insert_range(instruction->operand_values());
+  }
+  return false;
+}
+
+/// With a large table for each work-item, a multiprocessor holds only a warp or two. If they chase indices through the
+/// tables, they wait on each load and on its bank conflicts. More warps with fewer lanes then wait side by side.
+bool suits_sparse_warps(const PreparedKernel& kernel, uint32_t items) {
+  if (items <= kSparseLanes || kernel.info.local_bytes < items * kLeastSparseBytes || kernel.info.uses_sub_groups ||
+      protocol::gpu_block_threads(items, 1, kSparseLanes) > protocol::kGpuMaxThreads ||
+      has_plan(kernel.launch, protocol::kPlain) || any_of(instructions(*kernel.function), may_count_on_warps))
+    return false;
+  return any_of(instructions(*kernel.function), [](const Instruction& load) {
+    return isa<LoadInst>(load) && tagged_space(load) == kLocal && comes_from_local_memory(load.getOperand(0));
+  });
+}
+
 }  // namespace
+
+bool may_count_on_warps(const Instruction& instruction) {
+  return instruction.isVolatile() || isa<FenceInst, AtomicCmpXchgInst>(instruction) ||
+         (isa<LoadInst, StoreInst>(instruction) && instruction.isAtomic());
+}
+
+bool has_large_private_arrays(const PreparedKernel& kernel) { return kernel.info.private_bytes > kLargestStack; }
 
 Layout choose_layout(const PreparedKernel& kernel, uint32_t width) {
   Layout layout{.shape = best_shape(kernel)};
+  const auto& size = kernel.launch.local_size;
+  if (suits_sparse_warps(kernel, size[0] * size[1] * size[2])) return {.group = size, .lanes = kSparseLanes};
   width = std::min(width, most_useful_width(kernel, layout.shape));
   for (layout.width = std::bit_floor(std::max(width, 1U));; layout.width /= 2) {
     layout.group = protocol::gpu_group_size(kernel.launch, kernel.info.observes_groups, layout.width);

@@ -1,5 +1,6 @@
 #pragma once
 #include "compiler/prepare/prepare.h"
+#include "protocol/gpu_abi.h"
 
 namespace heddle::compiler::nvptx {
 
@@ -18,11 +19,19 @@ struct Layout {
   uint32_t width = 1;               ///< Work-items in a thread.
   unsigned stacked = 0;             ///< The dimension along which those lie.
   WarpShape shape = WarpShape::Row;
+  uint32_t lanes = 0;  ///< If not 0, only so many threads of each warp have a work-item.
 
   uint32_t items() const { return group[0] * group[1] * group[2]; }
-  uint32_t threads() const { return items() / width; }
+  uint32_t threads() const { return protocol::gpu_block_threads(items(), width, lanes); }
   uint32_t threads_along(unsigned dimension) const { return group[dimension] / (dimension == stacked ? width : 1); }
 };
+
+/// Old GPU code counts on a warp's work-items running in step, and says so with `volatile` or fences.
+bool may_count_on_warps(const llvm::Instruction& instruction);
+
+/// CUDA reserves a kernel's stack for every thread that the card can hold, which for large ones is more than it has.
+/// Such a kernel's arrays go in GpuLaunch::private_memory.
+bool has_large_private_arrays(const PreparedKernel& kernel);
 
 /// With the most work-items in a thread, up to `width`, that the group and the kernel allow.
 Layout choose_layout(const PreparedKernel& kernel, uint32_t width);

@@ -1,9 +1,11 @@
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include "compiler/analysis/kernel_info.h"
 #include "compiler/passes/magnitudes.h"
@@ -12,7 +14,9 @@
 #include "compiler/targets/nvptx/assembler_faults.h"
 #include "compiler/targets/nvptx/atomics.h"
 #include "compiler/targets/nvptx/interleave.h"
+#include "compiler/targets/nvptx/pipes.h"
 #include "compiler/targets/nvptx/register_arrays.h"
+#include "compiler/targets/nvptx/textures.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"
 #include "compiler/targets/nvptx/unroll.h"
@@ -25,11 +29,13 @@ namespace {
 
 struct Architecture {
   unsigned capability;
-  unsigned ptx_version;  ///< The oldest that has it and all that we use, so that old drivers accept the code.
+  unsigned ptx_version;         ///< The oldest that has it and all that we use, so that old drivers accept the code.
+  unsigned inline_ptx_version;  ///< The one that has nearly all its instructions, for programs that bring their own.
 };
 
 /// The driver compiles PTX for any later card, so a newer one gets the last row.
-constexpr Architecture kArchitectures[] = {{70, 70}, {75, 70}, {80, 70}, {86, 71}, {89, 78}, {90, 78}};
+constexpr Architecture kArchitectures[] = {{70, 70, 74}, {75, 70, 74}, {80, 70, 74},
+                                           {86, 71, 74}, {89, 78, 78}, {90, 78, 80}};
 
 /// Parameters beyond 4 KiB came with this version.
 constexpr unsigned kLargeParametersVersion = 81;
@@ -42,9 +48,26 @@ constexpr std::array<unsigned, 5> kAddressSpaces = {kGenericSpace, kGlobalSpace,
 
 constexpr uint64_t kFewThreads = 1 << 17;
 
+/// Instructions in a thread of several work-items. The program waits for the first plan to compile, but not for rivals.
+/// Past the second, registers run out and there is enough in one work-item to hide latency.
+constexpr uint64_t kMostInGuess = 2000, kMostInRival = 6000;
+
 constexpr StringLiteral kTidy = "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
-Expected<Target> ptx_target(StringRef name, uint64_t parameter_bytes) {
+bool has_inline_ptx(const Module& module) {
+  return any_of(module, [](const Function& function) {
+    return any_of(instructions(function), [](const Instruction& instruction) {
+      return isa<CallBase>(instruction) && cast<CallBase>(instruction).isInlineAsm();
+    });
+  });
+}
+
+unsigned ptx_version(const Architecture& architecture, Function& kernel) {
+  if (describe_kernel(kernel).argument_bytes > kUsualParameterBytes) return kLargeParametersVersion;
+  return has_inline_ptx(*kernel.getParent()) ? architecture.inline_ptx_version : architecture.ptx_version;
+}
+
+Expected<Target> ptx_target(StringRef name, Function& kernel) {
   unsigned capability = 0;
   if (name.drop_front(3).getAsInteger(10, capability) || capability < protocol::kGpuLeastCapability)
     return failure("unknown target '" + name + "': a GPU target is sm_70 or later");
@@ -61,7 +84,7 @@ Expected<Target> ptx_target(StringRef name, uint64_t parameter_bytes) {
   if (!back_end) return failure(problem);
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;  // Contraction is already decided.
-  const unsigned version = parameter_bytes > kUsualParameterBytes ? kLargeParametersVersion : chosen.ptx_version;
+  const unsigned version = ptx_version(chosen, kernel);
   return Target{
       .machine = std::unique_ptr<TargetMachine>(back_end->createTargetMachine(
           triple, "sm_" + std::to_string(chosen.capability), "+ptx" + std::to_string(version), options, std::nullopt)),
@@ -81,36 +104,61 @@ Expected<Target> ptx_target(StringRef name, uint64_t parameter_bytes) {
       .image_routines = builtins::Part::GpuImage};
 }
 
-/// Too few to fill a large card. A launch class states the size of any range that is not small.
-bool has_few_threads(const protocol::LaunchClass& launch) {
-  return launch.width <= 1 && launch.global_size[0] * launch.global_size[1] * launch.global_size[2] <= kFewThreads;
+Unrolling unrolling_for(const protocol::LaunchClass& launch) {
+  if (has_plan(launch, protocol::kDeepUnroll)) return Unrolling::Deep;
+  // A launch class states the size of any range that is not small.
+  const uint64_t items = launch.global_size[0] * launch.global_size[1] * launch.global_size[2];
+  return launch.width <= 1 && items <= kFewThreads ? Unrolling::FewThreads : Unrolling::Usual;
+}
+
+/// A variable's initial value cannot hold a cast to global memory. These come from null pointers, and from addresses of
+/// variables that went by way of a generic pointer.
+void fold_pointer_casts(Module& module) {
+  struct Folder : ValueMaterializer {
+    virtual ~Folder() = default;
+    Value* materialize(Value* value) override {
+      auto* cast = dyn_cast<ConstantExpr>(value);
+      if (!cast || cast->getOpcode() != Instruction::AddrSpaceCast) return nullptr;
+      Value* source = cast->stripPointerCasts();
+      if (isa<ConstantPointerNull>(source)) return Constant::getNullValue(cast->getType());
+      return source->getType() == cast->getType() ? source : nullptr;
+    }
+  } folder;
+  ValueToValueMapTy folded;
+  for (GlobalVariable& variable : module.globals())
+    if (variable.hasInitializer())
+      variable.setInitializer(MapValue(variable.getInitializer(), folded, RF_None, nullptr, &folder));
 }
 
 /// The function for one thread, with several work-items in it if that is allowed and pays.
-Function* make_thread(const PreparedKernel& kernel, Pipeline& pipeline, Layout& layout, uint64_t& local_bytes) {
+Function* make_thread(const PreparedKernel& kernel, Pipeline& pipeline, Layout& layout, protocol::KernelCode& code) {
   Function& function = *kernel.function;
   Optimiser& optimiser = pipeline.optimiser;
   if (kernel.options.optimise) {
-    pipeline.optimise("unroll-loops", [&] { unroll_loops(function, has_few_threads(kernel.launch), optimiser); });
+    pipeline.optimise("unroll-loops", [&] { unroll_loops(function, unrolling_for(kernel.launch), optimiser); });
     pipeline.optimise("fold-huge-tests", [&] {
       if (fold_tests_for_huge_values(function, pipeline.target)) optimiser.run(function, "simplifycfg,adce");
     });
     pipeline.optimise("register-arrays", [&] { keep_arrays_in_registers(function, optimiser); });
   }
+  // Masks of a warp's members can be carried only round loops of this form.
+  if (kernel.info.uses_sub_groups) pipeline.run("simplify-loops", [&] { optimiser.run(function, "loop-simplify"); });
+  const uint64_t most_instructions = has_plan(kernel.launch, protocol::kFullWidth) ? kMostInRival : kMostInGuess;
   for (layout = choose_layout(kernel, kernel.launch.width);; layout = choose_layout(kernel, layout.width / 2)) {
     Function* item = nullptr;
-    pipeline.run("item-function", [&] { item = make_item_function(kernel, layout, local_bytes); });
+    pipeline.run("item-function", [&] { item = make_item_function(kernel, layout, code); });
     if (kernel.options.optimise) pipeline.optimise("tidy-item", *item, kTidy);
     bool done = layout.width == 1;
     if (!done)
-      pipeline.run("interleave",
-                   [&] { done = interleave(*item, *item->getArg(kCopyParameter), layout.width, optimiser); });
+      pipeline.run("interleave", [&] {
+        done = interleave(*item, *item->getArg(kCopyParameter), layout.width, most_instructions, optimiser);
+      });
     if (done) return item;
     item->eraseFromParent();
   }
 }
 
-void optimise_entry(Function& entry, const Layout& layout, Pipeline& pipeline) {
+void optimise_entry(Function& entry, const protocol::LaunchClass& launch, const Layout& layout, Pipeline& pipeline) {
   if (layout.width > 1)
     pipeline.optimise("share-clamps", [&] {
       pipeline.optimiser.run(entry, "instsimplify");
@@ -119,14 +167,19 @@ void optimise_entry(Function& entry, const Layout& layout, Pipeline& pipeline) {
   pipeline.optimise("tidy-entry", entry, kTidy);
   pipeline.optimise("infer-spaces", entry,
                     "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");
+  pipeline.optimise("fuse-multiply-adds", [&] { fuse_multiply_adds(entry); });
   pipeline.optimise("skip-subnormal-scaling", [&] { skip_subnormal_scaling(entry); });
   pipeline.optimise("convert-by-sums", [&] { convert_narrow_integers_by_sums(entry); });
+  // Sparse warps wait for latency, which a multiplication would lengthen.
+  if (!has_plan(launch, protocol::kPlain) && layout.lanes == 0)
+    pipeline.optimise("balance-pipes", [&] { balance_pipes(entry); });
 }
 
 std::string explain(const PreparedKernel& kernel, const Layout& layout, uint64_t local_bytes) {
   constexpr const char* kShapes[] = {"", ", warps in tiles", ", warps along dimension 1"};
   return "kernel '" + kernel.info.name + "': " + std::to_string(layout.width) + " work-item(s) per thread, " +
-         std::to_string(local_bytes) + " bytes of local variables" + kShapes[static_cast<size_t>(layout.shape)] + "\n";
+         std::to_string(local_bytes) + " bytes of local variables" + kShapes[static_cast<size_t>(layout.shape)] +
+         (layout.lanes ? ", warps of " + std::to_string(layout.lanes) : "") + "\n";
 }
 
 }  // namespace
@@ -135,11 +188,12 @@ Expected<protocol::KernelCode> generate_ptx(Function& source, const protocol::Re
                                             const StageControls& controls, std::string& log) {
   Module& module = *source.getParent();
   StripDebugInfo(module);
-  auto target = ptx_target(request.target, describe_kernel(source).argument_bytes);
+  auto target = ptx_target(request.target, source);
   if (!target) return target.takeError();
   Pipeline pipeline(*target, module, controls, log);
   if (!CodeOptions::of(module).correctly_rounded_divide_sqrt)
     pipeline.optimise("relax-divisions", [&] { relax_divisions(module); });
+  pipeline.optimise("allow-contraction", [&] { allow_contraction(module); });
   auto kernel = prepare_kernel(source, request.launch_class, pipeline);
   if (!kernel) return kernel.takeError();
   if (Error error = check_runs_on_gpu(*kernel)) return error;
@@ -149,20 +203,23 @@ Expected<protocol::KernelCode> generate_ptx(Function& source, const protocol::Re
 
   protocol::KernelCode code;
   Layout layout;
-  Function& thread = *make_thread(*kernel, pipeline, layout, code.fixed_bytes);
+  Function& thread = *make_thread(*kernel, pipeline, layout, code);
   Function* entry = nullptr;
   pipeline.run("entry-point", [&] {
     entry = &make_entry(*kernel, thread, layout);
     keep_only_reachable(entry);
   });
   code.width = layout.width;
+  code.fiber_items = layout.lanes;
   pipeline.run("lower-atomics", [&] {
     for (Function& function : module) lower_atomics(function);
   });
+  pipeline.run("lower-textures", [&] { lower_texture_fetches(module); });
+  pipeline.run("fold-pointer-casts", [&] { fold_pointer_casts(module); });
   // So that the PTX of several kernels can be joined.
   for (GlobalObject& global : module.global_objects())
     if (global.hasLocalLinkage()) global.setName(entry->getName() + "." + global.getName().str());
-  if (kernel->options.optimise) optimise_entry(*entry, layout, pipeline);
+  if (kernel->options.optimise) optimise_entry(*entry, kernel->launch, layout, pipeline);
   if (request.explain) log += explain(*kernel, layout, code.fixed_bytes);
   const bool as_llvm = request.output == protocol::Output::LlvmText;
   auto text = as_llvm ? llvm_text(module) : run_back_end(module, CodeGenFileType::AssemblyFile, pipeline);

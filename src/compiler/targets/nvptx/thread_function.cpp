@@ -1,7 +1,5 @@
 #include "compiler/targets/nvptx/thread_function.h"
 
-#include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -10,7 +8,9 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/frontend/nvidia_dialect.h"
 #include "compiler/passes/memory_objects.h"
+#include "compiler/targets/nvptx/warp_members.h"
 #include "protocol/gpu_abi.h"
 
 namespace heddle::compiler::nvptx {
@@ -21,6 +21,8 @@ using protocol::Launch;
 namespace {
 
 constexpr Align kBlockAlignment = Align::Constant<protocol::kAlignment>();
+/// A block's registers, and the units in which they are handed out: a warp for each of four schedulers.
+constexpr uint64_t kRegistersPerBlock = 65536, kRegisterStep = 8, kThreadStep = uint64_t{4} * protocol::kWarpSize;
 
 GlobalVariable* shared_memory(Module& module) {
   constexpr StringLiteral kName = "heddle_shared";
@@ -37,7 +39,7 @@ class Lowering {
   Lowering(const PreparedKernel& kernel, Function& function, const Layout& layout)
       : kernel_(kernel), launch_(kernel.launch), layout_(layout), function_(function), b_(function.getContext()) {}
 
-  uint64_t run() {
+  void run(protocol::KernelCode& code) {
     BasicBlock* prologue = BasicBlock::Create(function_.getContext(), "", &function_);
     b_.SetInsertPoint(prologue);
     ValueToValueMapTy values;
@@ -53,9 +55,11 @@ class Lowering {
     function_.clearMetadata();
     BasicBlock* body = prologue->getNextNode();
     b_.SetInsertPoint(b_.CreateBr(body));
+    if (has_large_private_arrays(kernel_)) place_large_arrays(*body);
     lower_body(*body);
     if (exists) leave_unless(exists, *body);
-    return local_bytes;
+    code.fixed_bytes = local_bytes;
+    code.item_bytes = own_bytes_;
   }
 
  private:
@@ -119,7 +123,8 @@ class Lowering {
     known(Primitive::GlobalOffset, d) =
         unused || launch_.zero_offset ? constant(0) : field(offsetof(Launch, global_offset), d);
     Value* group = unused ? constant(0) : b_.CreateZExt(b_.CreateIntrinsic(kBlockIds[d], {}), id_type());
-    if (!unused && (d > 0 || !launch_.small_ids)) group = add(group, field(offsetof(GpuLaunch, first_group), d));
+    if (!unused && (d > 0 || !launch_.small_ids || has_large_private_arrays(kernel_)))
+      group = add(group, field(offsetof(GpuLaunch, first_group), d));
     known(Primitive::GroupId, d) = group;
     known(Primitive::LocalSize, d) =
         layout_.group[d] || unused
@@ -149,6 +154,12 @@ class Lowering {
     Value* rest = layout_.shape == WarpShape::Tile ? in_tiles(thread) : thread;
     Value* exists = nullptr;
     const auto require = [&](Value* condition) { exists = exists ? b_.CreateAnd(exists, condition) : condition; };
+    if (layout_.lanes != 0) {
+      Value *lane = b_.CreateAnd(thread, protocol::kWarpSize - 1), *lanes = b_.getInt32(layout_.lanes);
+      rest = b_.CreateNUWAdd(b_.CreateNUWMul(b_.CreateUDiv(thread, b_.getInt32(protocol::kWarpSize)), lanes), lane);
+      require(b_.CreateICmpULT(lane, lanes));
+      require(b_.CreateICmpULT(rest, b_.getInt32(layout_.items())));
+    }
     for (unsigned rank = 0; rank < 3; ++rank) {
       const unsigned d = layout_.shape == WarpShape::Column && rank < 2 ? 1 - rank : rank;
       find_group(d);
@@ -185,19 +196,40 @@ class Lowering {
     ReplaceInstWithInst(&*b_.GetInsertPoint(), BranchInst::Create(&body, leave, exists));
   }
 
+  void place_large_arrays(BasicBlock& body) {
+    constexpr uint64_t kLeastBytes = 1024;
+    SmallVector<std::pair<AllocaInst*, uint64_t>> offsets;
+    for (Instruction& instruction : body) {
+      auto* array = dyn_cast<AllocaInst>(&instruction);
+      const auto size = array ? array->getAllocationSize(function_.getDataLayout()) : std::nullopt;
+      if (!size || *size < kLeastBytes || array->getAlign() > kBlockAlignment) continue;
+      offsets.emplace_back(array, own_bytes_);
+      own_bytes_ += alignTo(*size, kBlockAlignment);
+    }
+    const auto read = [&](Intrinsic::ID id) { return b_.CreateZExt(b_.CreateIntrinsic(id, {}), b_.getInt64Ty()); };
+    Value* first =
+        b_.CreateMul(read(Intrinsic::nvvm_read_ptx_sreg_ctaid_x), read(Intrinsic::nvvm_read_ptx_sreg_ntid_x));
+    Value* index = b_.CreateAdd(first, read(Intrinsic::nvvm_read_ptx_sreg_tid_x));
+    Value* all = load(b_.getPtrTy(kGlobalSpace), kLaunchParameter, offsetof(GpuLaunch, private_memory));
+    own_memory_ =
+        b_.CreateAddrSpaceCast(b_.CreatePtrAdd(all, b_.CreateMul(index, b_.getInt64(own_bytes_))), b_.getPtrTy());
+    for (const auto& [array, offset] : offsets) {
+      for (User* user : make_early_inc_range(array->users()))
+        if (auto* marker = dyn_cast<LifetimeIntrinsic>(user)) marker->eraseFromParent();
+      array->replaceAllUsesWith(b_.CreatePtrAdd(own_memory_, b_.getInt64(offset)));
+      array->eraseFromParent();
+    }
+  }
+
   void lower_body(BasicBlock& body) {
-    const PostDominatorTree post_dominators(function_);
-    const DominatorTree dominators(function_);
-    const LoopInfo loops(dominators);
+    members_ = find_warp_members(function_);
     for (Instruction& instruction : make_early_inc_range(instructions(function_))) {
       if (auto* variable = dyn_cast<AllocaInst>(&instruction)) {
         if (variable->getParent() == &body) variable->moveBefore(function_.getEntryBlock().begin());
       } else if (isa<LoadInst, StoreInst>(instruction)) {
         make_global(instruction);
       } else if (const auto primitive = called_primitive(instruction)) {
-        BasicBlock* block = instruction.getParent();
-        const bool converged = post_dominators.dominates(block, &body) && !loops.getLoopFor(block);
-        instruction.replaceAllUsesWith(lower(cast<CallInst>(instruction), *primitive, converged));
+        instruction.replaceAllUsesWith(lower(cast<CallInst>(instruction), *primitive));
         instruction.eraseFromParent();
       }
     }
@@ -213,12 +245,9 @@ class Lowering {
       pointer.set(builder.CreateAddrSpaceCast(pointer, builder.getPtrTy(kGlobalSpace)));
   }
 
-  /// A warp's threads may drift apart. Where all must pass, naming them all brings them together again.
-  Value* lower(CallInst& call, Primitive primitive, bool converged) {
+  Value* lower(CallInst& call, Primitive primitive) {
     IRBuilder<> b(&call);
-    const auto members = [&]() -> Value* {
-      return converged ? static_cast<Value*>(b.getInt32(~0U)) : b.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
-    };
+    Value* members = members_.lookup(&call);
     if (primitive <= Primitive::GlobalOffset) {
       Value* value = known(primitive, 2);
       for (const unsigned d : {1, 0})
@@ -231,20 +260,24 @@ class Lowering {
     case Primitive::SubGroupMaxSize: return b.getInt32(protocol::kWarpSize);
     case Primitive::SubGroupLane: return b.CreateAnd(thread_, protocol::kWarpSize - 1);
     case Primitive::SubGroupBallot:
-      return b.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {members(), b.CreateIsNotNull(call.getOperand(0))});
+      return b.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {members, b.CreateIsNotNull(call.getOperand(0))});
     case Primitive::SubGroupShuffle:
       return b.CreateIntrinsic(
           Intrinsic::nvvm_shfl_sync_idx_i32,
-          {members(), b.CreateFreeze(call.getOperand(0)), call.getOperand(1), b.getInt32(protocol::kWarpSize - 1)});
-    case Primitive::SubGroupBarrier: return b.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {members()});
+          {members, b.CreateFreeze(call.getOperand(0)), call.getOperand(1), b.getInt32(protocol::kWarpSize - 1)});
+    case Primitive::SubGroupBarrier: return b.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {members});
     case Primitive::ImageFormat:
       return b.CreateLoad(b.getInt32Ty(),
                           b.CreatePtrAdd(call.getOperand(0), b.getInt64(offsetof(protocol::ImageDescriptor, format))));
     case Primitive::AddressSpaceOf: {
       const auto is_in = [&](Intrinsic::ID space) { return b.CreateIntrinsic(space, {call.getOperand(0)}); };
-      return b.CreateSelect(
-          is_in(Intrinsic::nvvm_isspacep_shared), b.getInt32(kLocal),
-          b.CreateSelect(is_in(Intrinsic::nvvm_isspacep_local), b.getInt32(kPrivate), b.getInt32(kGlobal)));
+      Value* is_private = is_in(Intrinsic::nvvm_isspacep_local);
+      if (own_memory_)
+        is_private = b.CreateOr(
+            is_private,
+            b.CreateICmpULT(b.CreatePtrDiff(b.getInt8Ty(), call.getOperand(0), own_memory_), b.getInt64(own_bytes_)));
+      return b.CreateSelect(is_in(Intrinsic::nvvm_isspacep_shared), b.getInt32(kLocal),
+                            b.CreateSelect(is_private, b.getInt32(kPrivate), b.getInt32(kGlobal)));
     }
     case Primitive::PrintfBuffer: return load(call.getType(), kLaunchParameter, offsetof(Launch, printf_buffer));
     default: return load(call.getType(), kLaunchParameter, offsetof(Launch, globals));
@@ -257,6 +290,9 @@ class Lowering {
   Function& function_;
   IRBuilder<> b_;  ///< In the prologue.
   Value* thread_ = nullptr;
+  DenseMap<const Instruction*, Value*> members_;
+  Value* own_memory_ = nullptr;  ///< The thread's part of GpuLaunch::private_memory.
+  uint64_t own_bytes_ = 0;
   Value* work_item_[static_cast<size_t>(Primitive::GlobalOffset) + 1][3] = {};
 };
 
@@ -272,7 +308,7 @@ Error check_runs_on_gpu(const PreparedKernel& kernel) {
   return Error::success();
 }
 
-Function* make_item_function(const PreparedKernel& kernel, const Layout& layout, uint64_t& local_bytes) {
+Function* make_item_function(const PreparedKernel& kernel, const Layout& layout, protocol::KernelCode& code) {
   IRBuilder<> types(kernel.function->getContext());
   Function* function = Function::Create(
       FunctionType::get(types.getVoidTy(), {types.getPtrTy(), types.getPtrTy(), types.getInt32Ty()}, false),
@@ -284,7 +320,7 @@ Function* make_item_function(const PreparedKernel& kernel, const Layout& layout,
   function->addDereferenceableParamAttr(kArgumentsParameter, kernel.info.argument_bytes);
   function->addParamAttr(kCopyParameter, Attribute::get(types.getContext(), Attribute::Range,
                                                         ConstantRange(APInt(32, 0), APInt(32, layout.width))));
-  local_bytes = Lowering(kernel, *function, layout).run();
+  Lowering(kernel, *function, layout).run(code);
   return function;
 }
 
@@ -296,7 +332,14 @@ Function& make_entry(const PreparedKernel& kernel, Function& thread, const Layou
   entry->setCallingConv(CallingConv::PTX_Kernel);
   entry->addFnAttrs(AttrBuilder(builder.getContext(), thread.getAttributes().getFnAttrs()));
   // This makes the assembler keep to the registers that such a block can have, so any allowed group size launches.
-  entry->addFnAttr("nvvm.maxntid", std::to_string(layout.items() ? layout.threads() : protocol::kGpuMaxThreads));
+  const uint32_t threads = layout.items() ? layout.threads() : protocol::kGpuMaxThreads;
+  // A limit on registers would override it, so only one that is as strict takes its place.
+  const uint64_t registers = kernel.function->getFnAttributeAsParsedInteger(kMostRegisters);
+  if (registers > 0 && alignTo(registers, kRegisterStep) * alignTo(threads, kThreadStep) <= kRegistersPerBlock)
+    entry->addFnAttr("nvvm.maxnreg", std::to_string(registers));
+  else
+    entry->addFnAttr("nvvm.maxntid", std::to_string(threads));
+  if (registers == 0 && has_plan(kernel.launch, protocol::kMoreRegisters)) entry->addFnAttr("nvvm.minctasm", "1");
   const uint64_t sizes[] = {sizeof(GpuLaunch), alignTo(std::max(kernel.info.argument_bytes, 1U), 8)};
   for (Argument& parameter : entry->args()) {
     Type* words = ArrayType::get(builder.getInt64Ty(), sizes[parameter.getArgNo()] / 8);

@@ -13,8 +13,8 @@ enum Parameter : uint8_t { kLaunchParameter, kArgumentsParameter, kCopyParameter
 
 llvm::Error check_runs_on_gpu(const PreparedKernel& kernel);
 
-/// A copy of the kernel for one of the work-items of a thread. Sets the size of its local variables.
-llvm::Function* make_item_function(const PreparedKernel& kernel, const Layout& layout, uint64_t& local_bytes);
+/// A copy of the kernel for one of the work-items of a thread. Sets the sizes of its memory in `code`.
+llvm::Function* make_item_function(const PreparedKernel& kernel, const Layout& layout, protocol::KernelCode& code);
 
 /// The PTX kernel, with `thread` inlined. That takes an item function's parameters, and ignores the last.
 llvm::Function& make_entry(const PreparedKernel& kernel, llvm::Function& thread, const Layout& layout);

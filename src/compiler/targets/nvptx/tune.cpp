@@ -72,6 +72,21 @@ void relax_divisions(Module& module) {
   }
 }
 
+void allow_contraction(Module& module) {
+  for (Function& function : module) {
+    if (!function.getFnAttribute("less-precise-fpmad").getValueAsBool()) continue;
+    for (Instruction& instruction : instructions(function))
+      if (is_contained({Instruction::FMul, Instruction::FAdd, Instruction::FSub}, instruction.getOpcode()))
+        instruction.setHasAllowContract(true);
+  }
+}
+
+void fuse_multiply_adds(Function& function) {
+  for (Instruction& instruction : instructions(function))
+    if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::fmuladd)
+      call->setCalledFunction(Intrinsic::getOrInsertDeclaration(function.getParent(), Intrinsic::fma, call->getType()));
+}
+
 void skip_subnormal_scaling(Function& function) {
   for (Instruction& instruction : instructions(function)) {
     auto* call = dyn_cast<IntrinsicInst>(&instruction);

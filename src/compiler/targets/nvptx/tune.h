@@ -7,6 +7,13 @@ namespace heddle::compiler::nvptx {
 /// library is linked, which counts on exact ones, and before optimising, so that all variants give the same bits.
 void relax_divisions(llvm::Module& module);
 
+/// Where the build options allow it, lets the back end fuse any product with a sum, also across statements. Run this
+/// before the library is linked, which counts on each rounding.
+void allow_contraction(llvm::Module& module);
+
+/// The back end would split those that fast math has kept open until now.
+void fuse_multiply_adds(llvm::Function& function);
+
 /// A reciprocal square root scales a subnormal operand first. This drops that where the operand cannot be one.
 void skip_subnormal_scaling(llvm::Function& function);
 

@@ -19,6 +19,8 @@ constexpr uint64_t kFullUnrollInstructionsWithArrays = 8000;
 constexpr uint64_t kMostInstructions = 20'000;
 constexpr uint64_t kPartialUnrollInstructions = 60;
 constexpr unsigned kPartialUnrollCount = 4;
+constexpr uint64_t kDeepUnrollInstructions = 600;
+constexpr unsigned kDeepUnrollCount = 16;
 constexpr unsigned kMostUncertainTrips = 16;
 constexpr unsigned kLongLoopTrips = 64;
 constexpr unsigned kWidestLoadBytes = 16;
@@ -77,6 +79,19 @@ void prefer_epilogue(Loop& loop) {
   for (BasicBlock* from : predecessors(loop.getHeader())) phi->addIncoming(builder.getInt1(loop.contains(from)), from);
 }
 
+unsigned deep_count(Loop& loop, ScalarEvolution& evolution, Steps& steps, const SetVector<const Value*>& individual) {
+  const bool is_counted = evolution.hasLoopInvariantBackedgeTakenCount(&loop);
+  unsigned count = is_counted ? kDeepUnrollCount : kDeepUnrollCount / 2;
+  // A row of uneven length is best read in single wide loads, which leave the shortest remainder.
+  if (const uint64_t element = walked_element_bytes(loop, evolution, steps);
+      element != 0 && individual.contains(loop.getHeader()->getTerminator()))
+    count = std::max<unsigned>(kPartialUnrollCount, kWidestLoadBytes / element);
+  while (count * size_of(loop) > kDeepUnrollInstructions) count /= 2;
+  if (count < 2) return 0;
+  if (is_counted) prefer_epilogue(loop);
+  return count;
+}
+
 /// Marks the innermost loops that `choose` gives a count for, unrolls them, and returns whether there were any.
 bool unroll_inner(Function& function, Optimiser& optimiser, function_ref<unsigned(Loop&, ScalarEvolution&)> choose) {
   FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
@@ -98,7 +113,7 @@ bool unroll_inner(Function& function, Optimiser& optimiser, function_ref<unsigne
 
 }  // namespace
 
-void unroll_loops(Function& function, bool few_threads, Optimiser& optimiser) {
+void unroll_loops(Function& function, Unrolling depth, Optimiser& optimiser) {
   const auto fully = [](Loop& loop, ScalarEvolution& evolution) -> unsigned {
     const bool has_arrays = indexes_private_array(loop);
     unsigned trips = evolution.getSmallConstantTripCount(&loop);
@@ -107,11 +122,12 @@ void unroll_loops(Function& function, bool few_threads, Optimiser& optimiser) {
     return trips * size_of(loop) <= (has_arrays ? kFullUnrollInstructionsWithArrays : kFullUnrollInstructions) ? trips
                                                                                                                : 0;
   };
-  for (int depth = 0; depth < 3 && unroll_inner(function, optimiser, fully);) ++depth;
+  for (int level = 0; level < 3 && unroll_inner(function, optimiser, fully);) ++level;
 
   const SetVector<const Value*> individual = individual_values(function);
   Steps steps(0);
   unroll_inner(function, optimiser, [&](Loop& loop, ScalarEvolution& evolution) -> unsigned {
+    if (depth == Unrolling::Deep) return deep_count(loop, evolution, steps, individual);
     if (loop.getNumBlocks() > 1 || size_of(loop) > kPartialUnrollInstructions) return 0;
     if (!evolution.hasLoopInvariantBackedgeTakenCount(&loop)) return kPartialUnrollCount;
     const uint64_t element = walked_element_bytes(loop, evolution, steps);
@@ -120,9 +136,8 @@ void unroll_loops(Function& function, bool few_threads, Optimiser& optimiser) {
     prefer_epilogue(loop);
     unsigned count =
         element == 0 ? kPartialUnrollCount : std::max<unsigned>(kPartialUnrollCount, kWidestLoadBytes / element);
-    // With few threads, only a thread's own loads can overlap.
     const unsigned trips = evolution.getSmallConstantTripCount(&loop);
-    const unsigned most = !few_threads ? 0 : trips >= kLongLoopTrips && element == 0 ? 16 : 8;
+    const unsigned most = depth == Unrolling::Usual ? 0 : trips >= kLongLoopTrips && element == 0 ? 16 : 8;
     while (2 * count <= most && 2 * count * size_of(loop) <= kPartialUnrollCount * kPartialUnrollInstructions)
       count *= 2;
     return count;
