@@ -152,6 +152,11 @@ def test_inline_ptx_keeps_its_registers_and_its_warp(compiled):
     assert ".maxntid 256" in ptx
 
 
+def test_a_narrow_operand_of_inline_ptx_loses_its_upper_bits(compiled):
+    source = 'kernel void k(global int* v, int n) { asm("not.b32 %0, %1;" : "=r"(*v) : "r"((uchar)(n * n))); }'
+    assert re.search(r"and\.b32\s+(%r\d+), %r\d+, 255;[^;]*not\.b32 %r\d+, \1;", compiled(source))
+
+
 def test_nvidias_options_are_checked_and_honoured(compiled):
     assert ".maxnreg 40" in compiled("kernel void k() {}", "local=64", "options=-cl-nv-maxrregcount=40 -DX")
     with pytest.raises(subprocess.CalledProcessError):

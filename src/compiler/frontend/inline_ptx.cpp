@@ -84,8 +84,14 @@ class Statement {
   }
 
   void rewrite() {
-    for (Value*& operand : operands_)
+    // Inputs come last.
+    for (auto [operand, constraint] : zip(reverse(operands_), reverse(constraints_))) {
       if (is_local_pointer(operand->getType())) operand = shared_offset(builder_, operand);
+      // The back end would leave anything in the upper bits.
+      const unsigned bits = StringSwitch<unsigned>(constraint).Case("h", 16).Case("r", 32).Case("l", 64).Default(0);
+      if (operand->getType()->isIntegerTy() && operand->getType()->getIntegerBitWidth() < bits)
+        operand = builder_.CreateZExt(operand, builder_.getIntNTy(bits));
+    }
     // The carry flag passes between statements, unseen by the optimiser.
     is_volatile_ |= mentions("\\.cc|addc|subc|madc");
     const bool is_arithmetic = !mentions("[%[]|bar|fence|shfl|vote|match|redux|activemask|elect|mma|matrix|exit");
