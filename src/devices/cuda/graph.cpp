@@ -12,6 +12,8 @@ Graph::Graph(const Recording& recording, Device& device, Card& card)
     : recording_(recording), device_(device), card_(card) {
   is_possible_ = recording.is_streamed() && recording.steps.size() > 1 &&
                  std::ranges::all_of(recording.steps, [&](const auto& step) { return note_uses(*step); });
+  // Memory that OpenGL lends may lie elsewhere each time.
+  is_possible_ &= std::ranges::none_of(uses_, [](const Use& use) { return use.storage->foreign(); });
   std::ranges::sort(uses_);
   uses_.erase(std::ranges::unique(uses_).begin(), uses_.end());
 }

@@ -83,7 +83,7 @@ bool can_be_texture(const Image& image) {
   const ImageLayout& layout = image.layout;
   const cl_channel_order order = layout.format.image_channel_order;
   return image.type() == CL_MEM_OBJECT_IMAGE2D && channel_type_of(layout) != std::end(kChannelTypes) &&
-         order != CL_sRGBA && order != CL_sBGRA && !image.storage().is_only_on_host() &&
+         order != CL_sRGBA && order != CL_sBGRA && !image.storage().is_only_on_host() && !image.storage().foreign() &&
          image.offset() % kAddressAlignment == 0 && layout.row_pitch % kPitchAlignment == 0 &&
          layout.row_pitch <= kLargestPitch && layout.extent[1] <= kMostRows;
 }
