@@ -15,13 +15,6 @@ namespace {
 /// What the assembler accepts.
 constexpr unsigned kLeastRegisters = 24, kMostRegistersOfAThread = 255;
 
-/// The program still sees version 1.2, and gets that version's rule for groups.
-void allow_generic_pointers(BuildOptions& options) {
-  options.standard = "CL3.0";
-  append_range(options.clang_arguments,
-               std::array{"-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=120", "-cl-uniform-work-group-size"});
-}
-
 void describe_kernels(Module& module, std::string& log) {
   for (Function& function : module) {
     if (!is_kernel(function)) continue;
@@ -68,22 +61,7 @@ std::unique_ptr<Module> compile_nvidia_source(const protocol::Request& request, 
                                               const NvidiaOptions& nvidia, LLVMContext& context,
                                               protocol::Response& response) {
   append_range(options.clang_arguments, std::array{"-Dasm=__asm__", "-D__NV_CL_C_VERSION=120"});
-  protocol::Response second = response;
   std::unique_ptr<Module> module = compile_source(request, options, context, response);
-  if (!module && !StringRef(nvidia.others).contains("-cl-std=")) {
-    allow_generic_pointers(options);
-    module = compile_source(request, options, context, second);
-    if (!module) {
-      // The first log may blame only what the dialect allows, and hide the real mistake.
-      if (StringRef(second.log).count("error:") < StringRef(response.log).count("error:")) response = std::move(second);
-      return nullptr;
-    }
-    response = std::move(second);
-    // Tables then stay constants, unless another part of the program may name them.
-    for (GlobalVariable& variable : module->globals())
-      if (request.action == protocol::Action::Build && variable.isConstant() && variable.hasInitializer())
-        variable.setLinkage(GlobalValue::InternalLinkage);
-  }
   if (!module) return nullptr;
   adapt_inline_ptx(*module);
   if (options.code.optimise) drop_unused_group_queries(*module);

@@ -22,8 +22,7 @@ struct NvidiaOptions {
   static llvm::Expected<NvidiaOptions> parse(llvm::StringRef text);
 };
 
-/// compile_source(), with inline PTX. Given no -cl-std, source that is not OpenCL C 1.2 gets a second try with generic
-/// pointers and program-scope variables.
+/// compile_source(), with inline PTX.
 std::unique_ptr<llvm::Module> compile_nvidia_source(const protocol::Request& request, BuildOptions options,
                                                     const NvidiaOptions& nvidia, llvm::LLVMContext& context,
                                                     protocol::Response& response);
