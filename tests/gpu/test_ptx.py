@@ -165,7 +165,7 @@ def test_nvidias_options_are_checked_and_honoured(compiled):
 
 def test_only_source_with_no_standard_given_may_use_generic_pointers(compiled):
     source = "const int t[] = {1, 2}; int f(int* p) { return t[*p]; } kernel void k(global int* v) { *v = f(v); }"
-    assert compiled(source).count(".entry") == 1
+    assert compiled(source, "kernel=k").count(".entry") == 1
     with pytest.raises(subprocess.CalledProcessError):
         compiled(source, "options=-cl-std=CL1.2")
 

@@ -55,6 +55,8 @@ Value* compare_exchange(Translator& t, const Instruction& in) {
 /// The first operand is an execution scope.
 std::string group_prefix(Translator& t, const Instruction& in) {
   const uint64_t scope = t.number(in[0]);
+  // Clang's back end repeats the memory scope of `work_group_barrier` here.
+  if (in.opcode == spv::OpControlBarrier && scope <= spv::ScopeDevice && scope == t.number(in[1])) return "work_group_";
   if (scope != spv::ScopeWorkgroup && scope != spv::ScopeSubgroup)
     t.reject("a collective's scope is not a group or a sub-group");
   return scope == spv::ScopeWorkgroup ? "work_group_" : "sub_group_";
