@@ -36,9 +36,11 @@ FaultSignalsOpen::FaultSignalsOpen(Others others) {
     return signals;
   }();
   static const sigset_t rest = all_but_faults();
-  pthread_sigmask(others == kBlocked ? SIG_SETMASK : SIG_UNBLOCK, others == kBlocked ? &rest : &faults, &previous_);
+  // Only asking is the cheapest system call, and is nearly always enough.
+  pthread_sigmask(SIG_SETMASK, others == kBlocked ? &rest : nullptr, &previous_);
   changed_ = others == kBlocked ||
              std::ranges::any_of(kFaultSignals, [&](int number) { return sigismember(&previous_, number); });
+  if (changed_ && others != kBlocked) pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
 }
 
 FaultSignalsOpen::~FaultSignalsOpen() {
