@@ -186,6 +186,23 @@ TEST_F(Facts, APaddedWindowIsRightAtEveryWidth) {
   }
 }
 
+TEST_F(Facts, AStridingLoopMayBeInsideACycleWithTwoWaysIn) {
+  Words in(1024, 1), out(64);
+  uint32_t n = 1024;
+  launch(R"(kernel void k(global uint* out, global const uint* in, uint n) {
+           uint g = get_global_id(0), pass = 0, sum = 0;
+           if (g < n / 32) goto inside;
+           for (; pass < n / 300; pass++) {
+             sum += 100;
+           inside:
+             for (uint i = g; i < n; i += get_global_size(0)) sum += in[i];
+           }
+           out[g] = sum;
+         })",
+         {{out.size()}, {64}}, out, in, n);
+  EXPECT_EQ(out, words_of(out.size(), [](uint32_t g) { return g < 32 ? 248 : 348; }));
+}
+
 TEST_F(Facts, BytesMayTakeTicketsUnderAGuard) {
   std::vector<uint8_t> in(1024);
   for (size_t i = 0; i < in.size(); i += 3) in[i] = 200;

@@ -80,7 +80,7 @@ class Spawner {
 
  private:
   /// The sanitizers take a clone for a fork, and would reset the state that it shares with us.
-  static constexpr bool kHasSanitizer = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+  static constexpr bool kHasSanitizer = __has_feature(address_sanitizer) + __has_feature(thread_sanitizer) > 0;
 
   /// It stays until the compiler has got going, since nobody else could learn why that failed.
   void go_between() {

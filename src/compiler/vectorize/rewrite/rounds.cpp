@@ -1,5 +1,7 @@
 #include "compiler/vectorize/rewrite/rounds.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -182,6 +184,9 @@ bool run_far_strides_in_rounds(Function& kernel, Optimiser& optimiser) {
   FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
   const auto& loops = analyses.getResult<LoopAnalysis>(kernel);
   const auto& dominators = analyses.getResult<DominatorTreeAnalysis>(kernel);
+  // Rounds count one run of the loop, and LoopInfo would not show a cycle with two ways in around it.
+  ReversePostOrderTraversal<const Function*> order(&kernel);
+  if (containsIrreducibleCFG<const BasicBlock*>(order, loops)) return false;
   for (Loop* loop : loops) {
     if (!loop->isInnermost() || !strides_far(*loop, analyses.getResult<ScalarEvolutionAnalysis>(kernel))) continue;
     const auto span = span_of(*loop, loops, dominators, analyses.getResult<PostDominatorTreeAnalysis>(kernel));
