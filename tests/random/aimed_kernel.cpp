@@ -337,7 +337,7 @@ class Generator {
     if (place.depth > 1) return indices();
     return dice_.pick(
         {"for (uint i = g; i < 300 * n; i += all) @A += in[i];",
-         "for (int i = get_global_id(0) % 4096; i < 9000; i += 1024) @A += in[i] * @V;",
+         "for (int j = get_global_id(0) % 4096; j < 9000; j += 1024) @A += in[j] * @V;",
          "for (uint i = 0; i < n; i++) @A += in[g % 1000 * n + i];",
          "for (uint i = 0; i < n; i++) a += in[y % 64 * n + i] * in[i * width % 60000 + x];",
          "for (uint i = 0; i < 40; i++) @A += in[g % 1000 * 40 + i] * in[i];",
@@ -352,7 +352,8 @@ class Generator {
          "i < n % 4; i++, @g += n) for (uint j = 0; j < n % 3; j++, @g += 3) if (s + j > 1) a = a * 3 + *@g; }",
          "{ global const uint* @G = in + g / 24u % 64 * n + g % 24u * 2; for (uint i = 0; i < n % 6; i++, @g += n) if "
          "(@C) a = a * 3 + @g[0] + @g[@K]; }",
-         "{ uint @G = @I; for (uint i = 0; i < n % 11; i++) if (@g < 30000) f = f * 0.5f + ((global const @T*)in)[@g + "
+         "{ uint @G = @I; for (uint i = 0; i < n % 11; i++) if (@g < 30000) f = f * 0.5f + (uchar)((global const "
+         "@T*)in)[@g + "
          "(ulong)i * @K] % 8; a += f; }",
          "{ global const uint* @G = in + @I % 4096; for (uint end = @V % 6; end > 0; end--) { a += *@g++; @g += n; } b "
          "+= *@g; }",
