@@ -203,6 +203,23 @@ TEST_F(Facts, AStridingLoopMayBeInsideACycleWithTwoWaysIn) {
   EXPECT_EQ(out, words_of(out.size(), [](uint32_t g) { return g < 32 ? 248 : 348; }));
 }
 
+TEST_F(Facts, AGuardedAddressMayComeFromADivision) {
+  Words in(260, 1), out(260);
+  uint32_t n = 33, width = 65;
+  launch(R"(kernel void k(global uint* out, global const uint* in, uint n, uint width) {
+           uint g = get_global_id(0), sum = 0;
+           for (uint i = 0; i < n; i++) {
+             int u = g % width + i - 3;
+             if (u >= 0 && u < width) sum += in[g / width * width + u] * in[i];
+           }
+           for (uint i = 0; i < in[g]; i += in[i]) sum += 100;
+           out[g] = sum;
+         })",
+         {{out.size()}}, out, in, n, width);
+  EXPECT_EQ(out, words_of(out.size(),
+                          [](uint32_t g) { return 100 + std::min(g % 65 + 30, 65U) - (std::max(g % 65, 3U) - 3); }));
+}
+
 TEST_F(Facts, BytesMayTakeTicketsUnderAGuard) {
   std::vector<uint8_t> in(1024);
   for (size_t i = 0; i < in.size(); i += 3) in[i] = 200;

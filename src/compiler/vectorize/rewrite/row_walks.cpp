@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <llvm/Analysis/ValueTracking.h>
 #include "compiler/passes/unroll.h"
 #include "compiler/vectorize/analysis/addresses.h"
 
@@ -29,6 +30,20 @@ bool walks_a_row(Instruction& instruction, const Loop& loop, ScalarEvolution& ev
   const auto* step =
       walk && walk->getLoop() == &loop ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution)) : nullptr;
   return step && step->getAPInt() == size;
+}
+
+/// LLVM 22's loop vectoriser leaves such a result undefined in the lanes that are off, and may yet take a masked
+/// access's address from the first of them.
+bool divides_under_a_condition(Function& function, Optimiser& optimiser) {
+  FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
+  const auto& loops = analyses.getResult<LoopAnalysis>(function);
+  const auto& dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+  return any_of(function, [&](const BasicBlock& block) {
+    const Loop* loop = loops.getLoopFor(&block);
+    return loop && loop->isInnermost() && loop->getLoopLatch() && !dominators.dominates(&block, loop->getLoopLatch()) &&
+           any_of(block,
+                  [](const Instruction& each) { return each.isIntDivRem() && !isSafeToSpeculativelyExecute(&each); });
+  });
 }
 
 }  // namespace
@@ -73,7 +88,10 @@ bool is_better_along_rows(const ControlTree& tree, const ShapeAnalysis& shapes, 
 }
 
 void vectorize_own_loops(Function& region, Optimiser& optimiser) {
-  if (region.size() > 1) optimiser.run(region, "loop(indvars),loop-vectorize,simplifycfg");
+  if (region.size() == 1) return;
+  optimiser.run(region, "loop(indvars)");
+  if (!divides_under_a_condition(region, optimiser)) optimiser.run(region, "loop-vectorize");
+  optimiser.run(region, "simplifycfg");
 }
 
 }  // namespace heddle::compiler
