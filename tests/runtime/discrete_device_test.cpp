@@ -4,29 +4,16 @@
 #include <cstring>
 #include <deque>
 
+#include "device_without_kernels.h"
 #include "runtime/commands/queue.h"
 #include "runtime/commands/transfer.h"
 
 namespace heddle {
 namespace {
 
-class MockDevice final : public Device {
+class MockDevice final : public DeviceWithoutKernels {
  public:
-  MockDevice() : Device({.name = "mock", .uses_host_memory = false}) {}
-
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<MockStream>(*this); }
-  void shape_groups(const protocol::KernelInfo&, uint64_t, Range&) const override {}
-  void classify(const KernelLaunch&, protocol::LaunchClass&) const override {}
-  std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo&, const protocol::KernelCode&,
-                                     const std::string&) override {
-    return nullptr;
-  }
-  uint64_t max_group_size(const protocol::KernelInfo&, const std::function<const LoadedKernel&()>&) const override {
-    return 1;
-  }
-
-  uint64_t allocate(uint64_t size) override { return reinterpret_cast<uint64_t>(new char[size]); }
-  void free(uint64_t address) noexcept override { delete[] reinterpret_cast<char*>(address); }
   void upload(uint64_t address, const void* host, uint64_t size) override {
     std::memcpy(reinterpret_cast<void*>(address), host, size);
     moved += size;

@@ -7,6 +7,7 @@
 
 #include <cstring>
 
+#include "device_without_kernels.h"
 #include "runtime/gl/share_group.h"
 #include "runtime/gl/shared_buffer.h"
 #include "runtime/gl/shared_image.h"
@@ -42,23 +43,11 @@ class MockImport final : public GlImport {
   void* bytes_ = nullptr;
 };
 
-class MockCard final : public Device {
+class MockCard final : public DeviceWithoutKernels {
  public:
-  explicit MockCard(Interop interop) : Device({.name = "mock", .uses_host_memory = false}), interop_(interop) {}
+  explicit MockCard(Interop interop) : interop_(interop) {}
 
   std::unique_ptr<Stream> create_stream() override { return nullptr; }
-  void shape_groups(const protocol::KernelInfo&, uint64_t, Range&) const override {}
-  void classify(const KernelLaunch&, protocol::LaunchClass&) const override {}
-  std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo&, const protocol::KernelCode&,
-                                     const std::string&) override {
-    return nullptr;
-  }
-  uint64_t max_group_size(const protocol::KernelInfo&, const std::function<const LoadedKernel&()>&) const override {
-    return 1;
-  }
-
-  uint64_t allocate(uint64_t size) override { return reinterpret_cast<uint64_t>(new char[size]); }
-  void free(uint64_t address) noexcept override { delete[] reinterpret_cast<char*>(address); }
   void upload(uint64_t address, const void* host, uint64_t size) override {
     move(reinterpret_cast<void*>(address), host, size);
   }

@@ -4,6 +4,7 @@
 
 #include "devices/cpu/machine.h"
 #include "support/per_thread.h"
+#include "support/settings.h"
 
 namespace heddle::cpu {
 namespace {
@@ -35,6 +36,9 @@ GroupRunner::GroupRunner(const KernelLaunch& launch, const protocol::Launch& des
   }
   if (is_own_thread()) return;
   stays_on_own_stack_ = !with_fibers_ && thread_.has_room_for(code_.stack_bytes);
+  // With no handler to reach, the system call would be for nothing.
+  static const bool catches_faults = settings::kCatchFaults.enabled();
+  if (stays_on_own_stack_ && !catches_faults) return;
   signals_.emplace(stays_on_own_stack_ ? FaultSignalsOpen::kAsTheyAre : FaultSignalsOpen::kBlocked);
 }
 
