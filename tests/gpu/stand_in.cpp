@@ -3,6 +3,7 @@
 #include "stand_in.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -153,7 +154,17 @@ API cuEventRecord(Event* event, Stream* stream) {
 API cuEventQuery(Event* event) { return state(**event); }
 API cuEventElapsedTime(float* milliseconds) { return give(milliseconds, 0.1F); }
 
-SUCCEEDS(cuModuleLoadDataEx)
+API cuModuleLoadDataEx() {
+  if (!stand_in.compiles_slowly) return 0;
+  // As the real compiler's static objects do, whenever a new part of it runs.
+  std::atexit([] {
+    if (stand_in.compiling > 0) _exit(4);
+  });
+  ++stand_in.compiling;
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  --stand_in.compiling;
+  return 0;
+}
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuFuncSetAttribute)
 API cuModuleGetFunction(std::string** function, void* /*module*/, const char* name) {

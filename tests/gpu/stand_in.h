@@ -9,5 +9,7 @@ struct StandIn {
   std::atomic<int> graph_launches{0};
   std::atomic<int> frees{0};
   std::atomic<int> textures{0};
+  std::atomic<bool> compiles_slowly{false};
+  std::atomic<int> compiling{0};  ///< Slowly.
 };
 extern "C" [[gnu::visibility("default")]] StandIn stand_in;

@@ -203,6 +203,20 @@ TEST_F(StandInCard, LeavingWithWorkUnderWayReportsNoFailure) {
   EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
 }
 
+TEST_F(StandInCard, LeavingWaitsForTheDriversCompilerAndStopsTuning) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [&] {
+    cl_kernel tuned = kernel(build("kernel void k(global int* v) { ++v[get_global_id(0)]; }"), "k");
+    cl_mem values = buffer(Ints(1 << 16));
+    stand_in.compiles_slowly = true;
+    run(tuned, {{1 << 16}}, values);
+    check(clFinish(queue));
+    // Rival plans are now being compiled.
+    std::exit(soon([] { return stand_in.compiling > 0; }) ? 0 : 5);
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
 /// This must come last, because a fault is for good.
 TEST_F(StandInCard, AFaultFailsItsCommandAndThoseThatWaitInOtherQueues) {
   cl_command_queue other = make_queue();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "devices/gpu/driver_exit.h"
 #include "protocol/gpu_textures.h"
 
 namespace heddle::cuda {
@@ -38,7 +39,7 @@ GpuCode::GpuCode(Card& card, const protocol::KernelInfo& kernel, const protocol:
       private_bytes_(code.item_bytes),
       width_(std::max(code.width, 1U)),
       lanes_(code.fiber_items) {
-  const auto alive = Session::delay_exit();
+  const gpu::DriverCompilation compilation;
   const Session::Scope scope(card_.session);
   char log[2048] = {};
   int names[] = {kJitErrorLog, kJitErrorLogBytes};

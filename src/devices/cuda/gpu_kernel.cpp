@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "devices/cuda/plan_race.h"
+#include "devices/gpu/driver_exit.h"
 #include "devices/gpu/launch_policy.h"
 #include "runtime/base/diagnostics.h"
 #include "runtime/commands/event.h"
@@ -138,7 +139,8 @@ class GpuKernel::Trial {
   Trial(const Trial&) = delete;
 
   ~Trial() {
-    if (is_process_ending()) return;
+    const auto alive = gpu::delay_exit();
+    if (!alive) return;
     const Session::Scope scope(rivals_->card.session);
     float milliseconds = 0;
     const bool is_known = driver().elapsed_milliseconds(&milliseconds, events_[0], events_[1]) == Result::kSuccess;

@@ -1,15 +1,12 @@
 #include "devices/cuda/session.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <thread>
 #include <utility>
 
+#include "devices/gpu/driver_exit.h"
 #include "runtime/base/error.h"
-#include "runtime/commands/event.h"
 #include "support/sync.h"
 
 namespace heddle::cuda {
@@ -25,21 +22,6 @@ constexpr uint64_t kClockLifeNanoseconds = 2'000'000'000;
 bool is_sticky(Result result) {
   const int code = static_cast<int>(result);
   return code == 214 || code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
-}
-
-std::shared_mutex& exit_mutex() {
-  static auto* const mutex = new std::shared_mutex;
-  return *mutex;
-}
-
-/// Handlers run in reverse order, so this one runs before those of the driver.
-void prepare_for_exit() {
-  static const pid_t owner = getpid();
-  std::atexit([] {
-    note_process_ending();
-    // A forked child has none of the threads that may hold it.
-    if (getpid() == owner) const std::lock_guard lock(exit_mutex());
-  });
 }
 
 }  // namespace
@@ -58,13 +40,7 @@ Session::Session(int device) {
   check(driver().create_context(&context_, 0, device), "be opened");
   ContextHandle popped = nullptr;
   driver().pop_context(&popped);
-  prepare_for_exit();
-}
-
-std::shared_lock<std::shared_mutex> Session::delay_exit() {
-  std::shared_lock lock(exit_mutex());
-  require(!is_process_ending(), CL_OUT_OF_RESOURCES, "the process is ending");
-  return lock;
+  gpu::prepare_for_exit();
 }
 
 void Session::when_idle(std::function<void()> release) {
@@ -76,11 +52,11 @@ void Session::when_idle(std::function<void()> release) {
 }
 
 void Session::release_all() {
-  const std::shared_lock alive(exit_mutex());
+  const auto alive = gpu::delay_exit();
   std::unique_lock lock(releases_mutex_);
   const auto due = std::exchange(releases_, {});
   lock.unlock();
-  if (due.empty() || is_process_ending()) return;
+  if (due.empty() || !alive) return;
   const Scope scope(*this);
   for (const auto& release : due) release();
 }

@@ -2,7 +2,6 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
-#include <shared_mutex>
 #include <string_view>
 #include <vector>
 
@@ -45,9 +44,6 @@ class Session {
   void when_idle(std::function<void()> release);
   /// Makes those calls now.
   void release_all();
-
-  /// The process does not shut CUDA down while this is held. Throws Error if it is too late.
-  static std::shared_lock<std::shared_mutex> delay_exit();
 
   std::atomic<uint64_t> commands_under_way{0};
 

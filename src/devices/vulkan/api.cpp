@@ -1,12 +1,6 @@
 #include "devices/vulkan/api.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
-
-#include <cstdlib>
-#include <mutex>
-
-#include "runtime/commands/event.h"
 
 namespace heddle::vulkan {
 namespace {
@@ -33,11 +27,6 @@ VkInstance create_instance() {
   return instance;
 }
 
-std::shared_mutex& exit_mutex() {
-  static auto* const mutex = new std::shared_mutex;
-  return *mutex;
-}
-
 }  // namespace
 
 std::vector<VkPhysicalDevice> physical_devices() {
@@ -62,22 +51,6 @@ void check(VkResult result, std::string_view action) {
                 action);
   default: throw Error(CL_OUT_OF_RESOURCES, "the GPU cannot {}: VkResult {}", action, static_cast<int>(result));
   }
-}
-
-std::shared_lock<std::shared_mutex> delay_exit() {
-  if (is_process_ending()) return {};
-  std::shared_lock lock(exit_mutex());
-  if (is_process_ending()) lock.unlock();
-  return lock;
-}
-
-void prepare_for_exit() {
-  static const pid_t owner = getpid();
-  std::atexit([] {
-    note_process_ending();
-    // A forked child has none of the threads that may hold it.
-    if (getpid() == owner) const std::lock_guard lock(exit_mutex());
-  });
 }
 
 }  // namespace heddle::vulkan

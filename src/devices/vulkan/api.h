@@ -2,7 +2,6 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include <shared_mutex>
 #include <string_view>
 #include <vector>
 
@@ -38,11 +37,6 @@ const Api& vk();
 
 /// Throws Error if `result` is one. `action` completes "the GPU cannot".
 void check(VkResult result, std::string_view action);
-
-/// The drivers' exit handlers wait while this is held. It owns nothing if they have begun.
-std::shared_lock<std::shared_mutex> delay_exit();
-/// Has the process wait for delay_exit() before the exit handlers that exist so far.
-void prepare_for_exit();
 
 /// For the functions that first give a count and then so many items.
 template <class Item, class Function, class... Leading>

@@ -1,5 +1,7 @@
 #include "devices/vulkan/gpu.h"
 
+#include "devices/gpu/driver_exit.h"
+
 namespace heddle::vulkan {
 namespace {
 
@@ -21,7 +23,7 @@ Gpu::Gpu(VkPhysicalDevice physical, GpuInfo offered)
       layout(create_layout(device)),
       heap(physical, device, info),
       timeline(device, info, heap) {
-  prepare_for_exit();
+  gpu::prepare_for_exit();
 }
 
 Gpu& Gpu::open(const GpuInfo& info) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "devices/gpu/driver_exit.h"
+
 namespace heddle::vulkan {
 namespace {
 
@@ -76,7 +78,7 @@ uint64_t Heap::create(Block& block) {
 }
 
 void Heap::destroy(const Block& block) {
-  const auto alive = delay_exit();
+  const auto alive = gpu::delay_exit();
   if (!alive) return;
   vk().DestroyBuffer(device_, block.buffer, nullptr);
   vk().FreeMemory(device_, block.memory, nullptr);

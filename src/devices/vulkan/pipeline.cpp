@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "devices/gpu/driver_exit.h"
 #include "protocol/codec.h"
 #include "runtime/base/diagnostics.h"
 #include "runtime/base/trace.h"
@@ -37,8 +38,7 @@ void store(const Cache& cache, const Hash& key, VkDevice device, VkPipelineCache
 
 Pipeline::Pipeline(Gpu& gpu, const std::string& spirv, Shape shape, std::string_view kernel) : gpu_(gpu) {
   const uint64_t begin = now();
-  const auto alive = delay_exit();
-  require(alive.owns_lock(), CL_OUT_OF_RESOURCES, "the process is ending");
+  const gpu::DriverCompilation compilation;
   const std::string action = format("compile kernel '{}'", kernel);
   std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
@@ -82,13 +82,10 @@ Pipeline::Pipeline(Gpu& gpu, const std::string& spirv, Shape shape, std::string_
   check(vk().CreateComputePipelines(gpu.device, compiled.handle, 1, &info, nullptr, &pipeline_), action);
   if (!stored) store(cache, key, gpu.device, compiled.handle);
   if (diagnostics.trace) trace::compilation(format("pipeline {}", kernel), begin, stored.has_value());
-  // A driver's compiler registers exit handlers of its own when it first runs.
-  static std::once_flag first;
-  std::call_once(first, prepare_for_exit);
 }
 
 Pipeline::~Pipeline() {
-  if (const auto alive = delay_exit()) vk().DestroyPipeline(gpu_.device, pipeline_, nullptr);
+  if (const auto alive = gpu::delay_exit()) vk().DestroyPipeline(gpu_.device, pipeline_, nullptr);
 }
 
 void Pipeline::dispatch(Batch& batch, std::span<const uint32_t> words, const std::array<uint32_t, 3>& groups) const {

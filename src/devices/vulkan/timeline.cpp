@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "devices/gpu/driver_exit.h"
 #include "runtime/host/threads.h"
 #include "support/sync.h"
 
@@ -226,7 +227,7 @@ void Timeline::watch() {
     });
     {
       lock.unlock();
-      const auto alive = delay_exit();
+      const auto alive = gpu::delay_exit();
       lock.lock();
       if (!alive) continue;
       await_batch(lock, kLongWaitNanoseconds);

@@ -17,15 +17,18 @@ constexpr uint32_t kMostCompilers = 16;  // Each may take a few hundred MiB.
 
 /// Guarded by hold_off_fork().
 struct Line {
+  Need need;
   unsigned generation = fork_generation();
   std::deque<std::function<void()>> jobs;
   uint32_t threads = 0;
 };
 
+thread_local bool tunes = false;
+
 Line& line_for(Need need) {
   static Line* lines[2] = {};
   Line*& line = lines[need == Need::Awaited ? 0 : 1];
-  if (!line || line->generation != fork_generation()) line = new Line;
+  if (!line || line->generation != fork_generation()) line = new Line{need};
   return *line;
 }
 
@@ -53,10 +56,14 @@ void compile_in_background(Need need, std::function<void()> job) {
   const auto body = [](void* argument) -> void* {
     pthread_setname_np(pthread_self(), "heddle-compile");
     adopt_this_thread();
-    work(*static_cast<Line*>(argument));
+    Line& own = *static_cast<Line*>(argument);
+    tunes = own.need == Need::Tuning;
+    work(own);
     return nullptr;
   };
   if (!start_thread(body, &line)) work(line);
 }
+
+bool is_tuning() { return tunes; }
 
 }  // namespace heddle

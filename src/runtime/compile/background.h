@@ -13,4 +13,7 @@ enum class Need : uint8_t {
 /// A forked child starts with no jobs.
 void compile_in_background(Need need, std::function<void()> job);
 
+/// Whether this thread is one of those that run jobs for Need::Tuning.
+bool is_tuning();
+
 }  // namespace heddle
