@@ -3,6 +3,10 @@ heddle_add_opencl_test(gpu-tests nvidia_test.cpp gpu_test.cpp LABELS gpu)
 set_property(TEST gpu-tests APPEND PROPERTY ENVIRONMENT HEDDLE_TEST_DEVICE=gpu)
 set_tests_properties(gpu-tests PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 
+# On the CPU this checks the tests' own expectations.
+heddle_add_opencl_test(random-rewrites random_rewrites_test.cpp GPU)
+set_property(TEST random-rewrites-gpu APPEND PROPERTY ENVIRONMENT HEDDLE_PLAN=2)
+
 # The driver finds the stand-in by its name, since the test has already loaded it.
 add_library(stand-in-cuda SHARED stand_in.cpp)
 target_include_directories(stand-in-cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -84,3 +84,53 @@ kernel void repeated_term(global uint* a, global uint* b) {
   for (uint i = 0; i < I % 5; ++i) a[I] += (b[I] >> 7) / 7;
 }
 kernel void single_term(global uint* a, global uint* b) { a[I] += (b[I] >> 7) / 7; }
+
+// RUN: %opt kernel=logic_tables target=sm_90 local=256 emit=asm | grep -c "lop3.b32.* 232;" | grep -x 1
+// RUN: %stages kernel=not_logic_tables target=sm_90 local=256 | not grep " logic-tables: changed"
+kernel void logic_tables(global uint* a, uint x, uint y) { a[I] = (a[I] & x) | (y & (a[I] ^ x)); }
+kernel void not_logic_tables(global uint* a, uint x, uint y, uint z) { a[I] = (a[I] & x) | (y & (z ^ x)); }
+
+// RUN: %opt kernel=narrow_conversions target=sm_90 local=256 emit=asm | grep cvt.rn.f32.u32
+// RUN: %stages kernel=not_narrow_conversions target=sm_90 local=256 | not grep " narrow-conversions: changed"
+kernel void narrow_conversions(global float* a, ulong n) { a[I] = (uint)(n * I >> 32); }
+kernel void not_narrow_conversions(global float* a, global long* b) { a[I] = (ulong)(b[I] >> 32); }
+
+// RUN: %stages kernel=keep_bytes_apart target=sm_90 local=256 | grep " keep-bytes-apart: changed"
+// RUN: %stages kernel=not_keep_bytes_apart target=sm_90 local=256 | not grep " keep-bytes-apart: changed"
+kernel void keep_bytes_apart(global int* a, global uchar* key, global uchar* text, int n) {
+  int found = 0;
+  for (int i = 0; i < n; i++) found += text[I + i] == key[0] || text[I + i] == key[1];
+  a[I] = found;
+}
+kernel void not_keep_bytes_apart(global int* a, global uchar* key) { a[I] = key[0] * key[1]; }
+
+// In a deep plan, and only if the loop writes nothing. Only aligned rows get wide loads.
+// RUN: %opt kernel=predicate_rounds target=sm_90 local=256 fix=0xFFFFFFFF,2 options=-DPITCH=32 emit=asm | grep -c "@.*nc.v4" | grep -x 4
+// RUN: %opt kernel=predicate_rounds target=sm_90 local=256 fix=0xFFFFFFFF,2 emit=asm | grep -c "@.*nc.b32" | grep -x 16
+// RUN: %stages kernel=predicate_rounds target=sm_90 local=256 | not grep " predicate-rounds: changed"
+// RUN: %stages kernel=not_predicate_rounds target=sm_90 local=256 fix=0xFFFFFFFF,2 | not grep " predicate-rounds: changed"
+#ifndef PITCH
+#define PITCH 33
+#endif
+kernel void predicate_rounds(global float* a, global float* rows, global int* lengths) {
+  float sum = 0;
+  for (int k = 0; k < lengths[I]; k++) sum += rows[I * PITCH + k];
+  a[I] = sum;
+}
+kernel void not_predicate_rounds(global float* a, global float* rows, global int* lengths) {
+  for (int k = 0; k < lengths[I]; k++) a[I * PITCH + k] = rows[I * PITCH + k] * 2;
+}
+
+// Only a deep plan unrolls rounds of many look-ups fully.
+// RUN: %opt kernel=look_ups target=sm_90 local=256 emit=asm | grep -c ld.global.nc | grep -x 32
+// RUN: %opt kernel=look_ups target=sm_90 local=256 fix=0xFFFFFFFF,2 emit=asm | grep -c ld.global.nc | grep -x 96
+kernel void look_ups(global uint* a, global uint* table) {
+  uint x = a[I];
+  for (int round = 0; round < 12; round++) {
+    uint y = 0;
+#pragma unroll
+    for (int j = 0; j < 8; j++) y += table[16 * j + (x >> 4 * j & 15)];
+    x = y;
+  }
+  a[I] = x;
+}

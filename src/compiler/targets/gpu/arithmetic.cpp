@@ -1,10 +1,12 @@
 #include "compiler/targets/gpu/arithmetic.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
 
 namespace heddle::compiler::gpu {
 using namespace llvm;
@@ -60,6 +62,22 @@ void share_clamps(Function& function) {
     clamp->replaceAllUsesWith(
         builder.CreateAdd(inner, ConstantInt::get(type, *shift), "", !clamp->isSigned(), clamp->isSigned()));
     clamp->eraseFromParent();
+  }
+}
+
+void narrow_conversions(Function& function) {
+  const DataLayout& layout = function.getDataLayout();
+  for (Instruction& conversion : make_early_inc_range(instructions(function))) {
+    if (!isa<UIToFPInst, SIToFPInst>(conversion)) continue;
+    Value* integer = conversion.getOperand(0);
+    if (!integer->getType()->isIntOrIntVectorTy(64)) continue;
+    const bool is_unsigned = computeKnownBits(integer, layout).countMaxActiveBits() <= 32;
+    if (!is_unsigned && !(isa<SIToFPInst>(conversion) && ComputeMaxSignificantBits(integer, layout) <= 32)) continue;
+    IRBuilder<> builder(&conversion);
+    Value* narrow = builder.CreateTrunc(integer, integer->getType()->getWithNewBitWidth(32));
+    conversion.replaceAllUsesWith(
+        builder.CreateCast(is_unsigned ? Instruction::UIToFP : Instruction::SIToFP, narrow, conversion.getType()));
+    conversion.eraseFromParent();
   }
 }
 

@@ -24,6 +24,8 @@ constexpr unsigned kDeepUnrollCount = 16;
 constexpr unsigned kMostUncertainTrips = 16;
 constexpr unsigned kLongLoopTrips = 64;
 constexpr unsigned kWidestLoadBytes = 16;
+/// A round with this many hides the loop's cost, and the back end takes time to compare each with all the others.
+constexpr unsigned kManyLookUps = 8;
 
 uint64_t size_of(const Loop& loop) {
   uint64_t size = 0;
@@ -37,6 +39,20 @@ bool indexes_private_array(const Loop& loop) {
     return any_of(*block, [](const Instruction& instruction) {
       return isa<GetElementPtrInst>(instruction) && isa<AllocaInst>(getUnderlyingObject(&instruction));
     });
+  });
+}
+
+/// The loads whose addresses come from other loads in the loop, as a cipher's tables have.
+unsigned count_look_ups(const Loop& loop) {
+  SetVector<const Value*> loaded;
+  for (const BasicBlock* block : loop.blocks())
+    for (const Instruction& instruction : *block)
+      if (isa<LoadInst>(instruction)) loaded.insert(&instruction);
+  for (size_t next = 0; next < loaded.size(); ++next)
+    for (const User* user : loaded[next]->users())
+      if (loop.contains(cast<Instruction>(user))) loaded.insert(user);
+  return count_if(loaded, [&](const Value* value) {
+    return isa<LoadInst>(value) && loaded.contains(cast<LoadInst>(value)->getPointerOperand());
   });
 }
 
@@ -80,6 +96,10 @@ void prefer_epilogue(Loop& loop) {
 }
 
 unsigned deep_count(Loop& loop, ScalarEvolution& evolution, Steps& steps, const SetVector<const Value*>& individual) {
+  if (individual.contains(loop.getHeader()->getTerminator()) && can_predicate_rounds(loop, evolution)) {
+    addStringMetadataToLoop(&loop, kPredicateRounds, 1);
+    return 0;
+  }
   const bool is_counted = evolution.hasLoopInvariantBackedgeTakenCount(&loop);
   unsigned count = is_counted ? kDeepUnrollCount : kDeepUnrollCount / 2;
   // A row of uneven length is best read in single wide loads, which leave the shortest remainder.
@@ -113,9 +133,27 @@ bool unroll_inner(Function& function, Optimiser& optimiser, function_ref<unsigne
 
 }  // namespace
 
+bool can_predicate_rounds(const Loop& loop, ScalarEvolution& evolution) {
+  if (loop.getNumBlocks() > 1 || size_of(loop) * kDeepUnrollCount > kDeepUnrollInstructions ||
+      !evolution.hasLoopInvariantBackedgeTakenCount(&loop))
+    return false;
+  const auto is_plain_load = [](const Instruction& instruction) {
+    const auto* load = dyn_cast<LoadInst>(&instruction);
+    return load && load->isSimple() && load->hasMetadata(LLVMContext::MD_invariant_load) &&
+           !load->getType()->isVectorTy() && is_contained({32U, 64U}, load->getType()->getScalarSizeInBits()) &&
+           load->getAlign() >= load->getType()->getScalarSizeInBits() / 8;
+  };
+  const auto can_run_on = [&](const Instruction& each) {
+    return isa<PHINode, BranchInst>(each) || is_plain_load(each) ||
+           (!each.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&each));
+  };
+  return any_of(*loop.getHeader(), is_plain_load) && all_of(*loop.getHeader(), can_run_on);
+}
+
 void unroll_loops(Function& function, Unrolling depth, Optimiser& optimiser) {
-  const auto fully = [](Loop& loop, ScalarEvolution& evolution) -> unsigned {
+  const auto fully = [&](Loop& loop, ScalarEvolution& evolution) -> unsigned {
     const bool has_arrays = indexes_private_array(loop);
+    if (!has_arrays && depth != Unrolling::Deep && count_look_ups(loop) >= kManyLookUps) return 0;
     unsigned trips = evolution.getSmallConstantTripCount(&loop);
     if (const unsigned most = evolution.getSmallConstantMaxTripCount(&loop); has_arrays && most <= kMostUncertainTrips)
       trips = most;

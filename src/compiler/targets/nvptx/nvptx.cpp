@@ -19,7 +19,9 @@
 #include "compiler/targets/gpu/thread.h"
 #include "compiler/targets/nvptx/assembler_faults.h"
 #include "compiler/targets/nvptx/atomics.h"
+#include "compiler/targets/nvptx/logic_tables.h"
 #include "compiler/targets/nvptx/pipes.h"
+#include "compiler/targets/nvptx/predicate_rounds.h"
 #include "compiler/targets/nvptx/textures.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"
@@ -136,10 +138,15 @@ void optimise_entry(Function& entry, const protocol::LaunchClass& launch, const 
                     "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");
   pipeline.optimise("fuse-multiply-adds", [&] { fuse_multiply_adds(entry); });
   pipeline.optimise("skip-subnormal-scaling", [&] { skip_subnormal_scaling(entry); });
+  pipeline.optimise("narrow-conversions", [&] { narrow_conversions(entry); });
+  pipeline.optimise("keep-bytes-apart", [&] { keep_narrow_invariants_apart(entry); });
   pipeline.optimise("convert-by-sums", [&] { convert_narrow_integers_by_sums(entry); });
+  if (has_plan(launch, protocol::kDeepUnroll))
+    pipeline.optimise("predicate-rounds", [&] { predicate_rounds(entry, pipeline.optimiser); });
   // Sparse warps wait for latency, which a multiplication would lengthen.
   if (!has_plan(launch, protocol::kPlain) && layout.lanes == 0)
     pipeline.optimise("balance-pipes", [&] { balance_pipes(entry); });
+  pipeline.optimise("logic-tables", [&] { use_logic_tables(entry); });
 }
 
 }  // namespace

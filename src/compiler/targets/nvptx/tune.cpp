@@ -1,6 +1,8 @@
 #include "compiler/targets/nvptx/tune.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -62,6 +64,21 @@ void skip_subnormal_scaling(Function& function) {
       continue;
     call->setCalledFunction(
         Intrinsic::getOrInsertDeclaration(function.getParent(), Intrinsic::nvvm_rsqrt_approx_ftz_f));
+  }
+}
+
+void keep_narrow_invariants_apart(Function& function) {
+  const LoopInfo loops{DominatorTree(function)};
+  for (Instruction& instruction : instructions(function)) {
+    auto* load = dyn_cast<LoadInst>(&instruction);
+    if (!load || load->isAtomic() || !(load->getType()->isIntegerTy(8) || load->getType()->isIntegerTy(16))) continue;
+    const User* value = load->hasOneUse() && isa<ZExtInst, SExtInst>(load->user_back()) ? load->user_back() : load;
+    const auto is_deeper = [&](const User* user) {
+      return !isa<PHINode>(user) &&
+             loops.getLoopDepth(cast<Instruction>(user)->getParent()) > loops.getLoopDepth(load->getParent());
+    };
+    if (any_of(value->users(), is_deeper))
+      load->setAlignment(std::min(load->getAlign(), Align(load->getType()->getIntegerBitWidth() / 8)));
   }
 }
 
