@@ -70,6 +70,7 @@ void narrow_conversions(Function& function) {
   for (Instruction& conversion : make_early_inc_range(instructions(function))) {
     if (!isa<UIToFPInst, SIToFPInst>(conversion)) continue;
     Value* integer = conversion.getOperand(0);
+    if (auto* truncation = dyn_cast<TruncInst>(integer)) truncation->dropPoisonGeneratingFlags();
     if (!integer->getType()->isIntOrIntVectorTy(64)) continue;
     const bool is_unsigned = computeKnownBits(integer, layout).countMaxActiveBits() <= 32;
     if (!is_unsigned && !(isa<SIToFPInst>(conversion) && ComputeMaxSignificantBits(integer, layout) <= 32)) continue;

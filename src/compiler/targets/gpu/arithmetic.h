@@ -15,8 +15,8 @@ void allow_contraction(llvm::Module& module);
 /// clamped row in the same way, and can share its loads.
 void share_clamps(llvm::Function& function);
 
-/// A GPU converts 64-bit integers to reals far more slowly than 32-bit ones, and LLVM drops the truncation of a value
-/// that fits in 32 bits. This puts it back, so run it after the last `instcombine`.
+/// A GPU converts 64-bit integers to reals far more slowly than 32-bit ones. This truncates those that fit, and hides
+/// that a truncation loses nothing, since LLVM would then drop it. Run it after the last `instcombine`.
 void narrow_conversions(llvm::Function& function);
 
 }  // namespace heddle::compiler::gpu
