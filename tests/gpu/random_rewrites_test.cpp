@@ -106,6 +106,38 @@ TEST_F(RandomRewrites, RowsOfUnevenLength) {
   }
 }
 
+TEST_F(RandomRewrites, DivisionsByOneValue) {
+  constexpr cl_int kRounds = 24;
+  cl_kernel divide =
+      compile(R"(kernel void k(global ulong* dividends, global ulong* divisors, global ulong4* out, int n) {
+        ulong d = divisors[get_global_id(0)];
+        for (int i = get_global_id(0) * n, end = i + n; i < end; i++) {
+          ulong x = dividends[i];
+          out[i] = (ulong4)(x / d, x % d, (long)x / (long)d, (long)x % (long)d);
+        }
+      })");
+  const auto any_size = [&] {
+    const cl_ulong value = random() % 4 ? random() >> random() % 64 : (cl_ulong{1} << random() % 64) + random() % 3 - 1;
+    return random() % 3 ? value : -value;
+  };
+  for (const unsigned seed : seeds()) {
+    random.seed(seed);
+    std::vector<cl_ulong> dividends, divisors, expected;
+    while (divisors.size() < kItems) {
+      const cl_ulong d = divisors.emplace_back(std::max<cl_ulong>(any_size(), 1));
+      for (int i = 0; i < kRounds; ++i) {
+        cl_ulong x = i % 2 ? any_size() : any_size() / d * d - random() % 2;
+        if (x == cl_ulong{1} << 63 && d == ~cl_ulong{0}) x = 1;  // It would overflow.
+        const auto sx = static_cast<cl_long>(dividends.emplace_back(x)), sd = static_cast<cl_long>(d);
+        expected.insert(expected.end(), {x / d, x % d, static_cast<cl_ulong>(sx / sd), static_cast<cl_ulong>(sx % sd)});
+      }
+    }
+    cl_mem out = buffer(std::vector<cl_ulong>(expected.size()));
+    run(divide, {{kItems}}, buffer(dividends), buffer(divisors), out, kRounds);
+    EXPECT_EQ(read<cl_ulong>(out), expected) << "seed " << seed;
+  }
+}
+
 TEST_F(RandomRewrites, ConversionsOfShiftedLongs) {
   for (const unsigned seed : seeds()) {
     random.seed(seed);

@@ -134,3 +134,13 @@ kernel void look_ups(global uint* a, global uint* table) {
   }
   a[I] = x;
 }
+
+// RUN: %opt kernel=invariant_divisors target=sm_90 local=256 emit=asm | grep -cE "(div|rem)\.[us]64" | grep -x 1
+// RUN: %opt kernel=invariant_divisors target=sm_90 local=256 emit=asm | grep mul.hi.u64
+// RUN: %stages kernel=not_invariant_divisors target=sm_90 local=256 | not grep " invariant-divisors: changed"
+kernel void invariant_divisors(global ulong* a, ulong m) {
+  for (ulong x = a[I]; x > 1; x = x * x % m) a[I] += x / m;
+}
+kernel void not_invariant_divisors(global ulong* a, ulong m) {
+  for (ulong x = a[I]; x > 1; x = m % x) a[I] += x;
+}

@@ -19,6 +19,7 @@
 #include "compiler/targets/gpu/thread.h"
 #include "compiler/targets/nvptx/assembler_faults.h"
 #include "compiler/targets/nvptx/atomics.h"
+#include "compiler/targets/nvptx/invariant_divisors.h"
 #include "compiler/targets/nvptx/logic_tables.h"
 #include "compiler/targets/nvptx/pipes.h"
 #include "compiler/targets/nvptx/predicate_rounds.h"
@@ -138,6 +139,8 @@ void optimise_entry(Function& entry, const protocol::LaunchClass& launch, const 
                     "infer-address-spaces,loop-mssa(licm),gvn,infer-alignment,instcombine<no-verify-fixpoint>,adce");
   pipeline.optimise("fuse-multiply-adds", [&] { fuse_multiply_adds(entry); });
   pipeline.optimise("skip-subnormal-scaling", [&] { skip_subnormal_scaling(entry); });
+  if (!has_plan(launch, protocol::kPlain))
+    pipeline.optimise("invariant-divisors", [&] { multiply_by_reciprocals(entry, pipeline.optimiser); });
   pipeline.optimise("narrow-conversions", [&] { narrow_conversions(entry); });
   pipeline.optimise("keep-bytes-apart", [&] { keep_narrow_invariants_apart(entry); });
   pipeline.optimise("convert-by-sums", [&] { convert_narrow_integers_by_sums(entry); });

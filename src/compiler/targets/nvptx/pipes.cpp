@@ -35,6 +35,10 @@ bool merges_with_sum(const Value* value) {
          (rotation_of(*value) != 0 || match(value, m_Shift(m_Value(), m_Constant())));
 }
 
+bool is_condition(const Value* value) {
+  return isa<ZExtInst, SExtInst>(value) && cast<CastInst>(value)->getSrcTy()->isIntegerTy(1);
+}
+
 /// What the instructions of a block ask of each pipe, once its movable sums have moved.
 struct Load {
   explicit Load(BasicBlock& block) {
@@ -60,8 +64,8 @@ struct Load {
       ++bit_operations;  // A carry keeps it where it is.
     } else if (none_of(sum.operand_values(), merges_with_sum) && !isa_and_nonnull<GetElementPtrInst>(user)) {
       ++products;
-      // The assembler adds a constant in the other pipe by itself.
-      if (!isa<Constant>(sum.getOperand(1))) sums.push_back(&sum);
+      // The assembler adds a constant in the other pipe by itself, also under a condition.
+      if (!isa<Constant>(sum.getOperand(1)) && none_of(sum.operand_values(), is_condition)) sums.push_back(&sum);
     }
   }
 
