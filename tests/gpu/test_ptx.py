@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from ptx_flow import has_only_reducible_loops
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build"))
@@ -200,3 +201,19 @@ def test_a_hash_adds_by_multiplying_unless_the_plan_is_plain():
     path, plain = ROOT / "bench/kernels/hash.cl", "fix=0xFFFFFFFF,16"
     assert ptx_of(path).count("mad.lo.u32") > 400
     assert "mad.lo.u32" not in ptx_of(path, plain)
+
+
+def test_the_back_end_gives_no_loop_a_second_entrance(compiled, modules):
+    source = """kernel void k(global int* v, int n) {
+        int id = get_global_id(0), a = id, b = n;
+        for (int i = 0; i < n; i++) {
+            int left = id % 3;
+            if (n != get_group_id(0)) goto middle;
+            do { a += (id + i) * a; middle: b += id - i; } while (left--);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+        }
+        v[id] = a ^ b;
+    }"""
+    assert not has_only_reducible_loops("{\n\t@%p1 bra $L2;\n$L1:\n$L2:\n\t@%p2 bra $L1;\n\tret;\n}")
+    assert has_only_reducible_loops(compiled(source, "local=64"))
+    assert [module.name for module in modules if not has_only_reducible_loops(module.read_text())] == []

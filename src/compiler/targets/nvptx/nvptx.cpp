@@ -1,9 +1,5 @@
 #include "compiler/targets/nvptx/nvptx.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -23,6 +19,7 @@
 #include "compiler/targets/nvptx/logic_tables.h"
 #include "compiler/targets/nvptx/pipes.h"
 #include "compiler/targets/nvptx/predicate_rounds.h"
+#include "compiler/targets/nvptx/reducible_loops.h"
 #include "compiler/targets/nvptx/textures.h"
 #include "compiler/targets/nvptx/thread_function.h"
 #include "compiler/targets/nvptx/tune.h"
@@ -59,12 +56,6 @@ bool has_inline_ptx(const Module& module) {
       return isa<CallBase>(instruction) && cast<CallBase>(instruction).isInlineAsm();
     });
   });
-}
-
-bool is_irreducible(Function& function) {
-  const DominatorTree dominators(function);
-  ReversePostOrderTraversal<const Function*> order(&function);
-  return containsIrreducibleCFG<const BasicBlock*>(order, LoopInfo(dominators));
 }
 
 unsigned ptx_version(const Architecture& architecture, Function& kernel) {
@@ -191,15 +182,13 @@ Expected<protocol::KernelCode> generate_ptx(Function& source, const protocol::Re
   for (GlobalObject& global : module.global_objects())
     if (global.hasLocalLinkage()) global.setName(entry->getName() + "." + global.getName().str());
   if (kernel->options.optimise) optimise_entry(*entry, kernel->launch, layout, pipeline);
-  // The assembler keeps a loop's counter once for the warp, also if its threads entered the loop at different places.
-  pipeline.run("reducible-loops", [&] {
-    for (Function& function : module)
-      if (!function.isDeclaration() && is_irreducible(function))
-        pipeline.optimiser.run(function, "lower-switch,fix-irreducible");
-  });
   pipeline.run("punned-addresses", [&] {
     for (Function& function : module)
       if (!function.isDeclaration()) restate_punned_addresses(function, pipeline.optimiser);
+  });
+  pipeline.run("reducible-loops", [&] {
+    for (Function& function : module)
+      if (!function.isDeclaration()) make_loops_reducible(function, pipeline.optimiser);
   });
   notes.finish(layout, pipeline.remarks, code, log);
   const bool as_llvm = request.output == protocol::Output::LlvmText;
