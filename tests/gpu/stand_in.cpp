@@ -154,7 +154,11 @@ API cuEventRecord(Event* event, Stream* stream) {
 API cuEventQuery(Event* event) { return state(**event); }
 API cuEventElapsedTime(float* milliseconds) { return give(milliseconds, 0.1F); }
 
-API cuModuleLoadDataEx() {
+SUCCEEDS(cuModuleLoadDataEx)
+SUCCEEDS(cuLibraryGetModule)
+SUCCEEDS(cuLibraryUnload)
+API cuLibraryLoadData(void** library) {
+  *library = &stand_in;
   if (!stand_in.compiles_slowly) return 0;
   // As the real compiler's static objects do, whenever a new part of it runs.
   std::atexit([] {

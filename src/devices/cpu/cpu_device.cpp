@@ -11,6 +11,7 @@
 #include "devices/cpu/processor.h"
 #include "runtime/commands/transfer.h"
 #include "runtime/host/cores.h"
+#include "support/fork.h"
 #include "support/settings.h"
 
 namespace heddle {
@@ -45,6 +46,7 @@ class CpuDevice final : public Device {
 
   std::unique_ptr<LoadedKernel> load(const protocol::KernelInfo& kernel, const protocol::KernelCode& code,
                                      const std::string& file) override {
+    const auto no_fork = hold_off_fork();
     return std::make_unique<cpu::CpuKernel>(kernel.name, code, file);
   }
 

@@ -59,6 +59,9 @@ const char* bind_all(void* library) {
   };
   bind_if_present(loaded.device_uuid, "cuDeviceGetUuid_v2");  // Only this tells the MIG instances of a card apart.
   bind_if_present(loaded.wait_for_event, "cuStreamWaitEvent");
+  bind_if_present(loaded.load_library, "cuLibraryLoadData");
+  bind_if_present(loaded.module_of_library, "cuLibraryGetModule");
+  bind_if_present(loaded.unload_library, "cuLibraryUnload");
   bind_if_present(loaded.create_texture, "cuTexObjectCreate");
   bind_if_present(loaded.destroy_texture, "cuTexObjectDestroy");
   bind_if_present(loaded.begin_capture, "cuStreamBeginCapture_v2");

@@ -13,6 +13,7 @@ using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
+using LibraryHandle = struct OpaqueLibrary*;
 using FunctionHandle = struct OpaqueFunction*;
 using GraphHandle = struct OpaqueGraph*;
 using RunnableGraphHandle = struct OpaqueRunnableGraph*;
@@ -120,6 +121,10 @@ struct Driver {
 
   Result (*load_module)(ModuleHandle*, const void* image, unsigned options, int* names, void** values);
   Result (*unload_module)(ModuleHandle);
+  Result (*load_library)(LibraryHandle*, const void* image, int* names, void** values, unsigned options,
+                         int* library_names, void** library_values, unsigned library_options);
+  Result (*module_of_library)(ModuleHandle*, LibraryHandle);
+  Result (*unload_library)(LibraryHandle);
   Result (*find_function)(FunctionHandle*, ModuleHandle, const char* name);
   Result (*set_function_attribute)(FunctionHandle, int attribute, int value);
   Result (*launch)(FunctionHandle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,

@@ -33,31 +33,51 @@ BoundLaunch::BoundLaunch(const KernelLaunch& launch, Device& device, Card& card)
   }
 }
 
+/// A module holds up every call in its context while it is assembled, and so drivers from 525 on get a library.
+struct GpuCode::Image {
+  Result load(const std::string& ptx) {
+    const Result result =
+        driver().load_library(&library, ptx.c_str(), names, values, std::size(names), nullptr, nullptr, 0);
+    if (result == Result::kNotSupported)
+      return driver().load_module(&module, ptx.c_str(), std::size(names), names, values);
+    return result == Result::kSuccess ? driver().module_of_library(&module, library) : result;
+  }
+
+  void unload() const {
+    if (library)
+      driver().unload_library(library);
+    else if (module)
+      driver().unload_module(module);
+  }
+
+  LibraryHandle library = nullptr;
+  ModuleHandle module = nullptr;
+  /// A library may be assembled again for a later context.
+  char log[2048] = {};
+  int names[2] = {kJitErrorLog, kJitErrorLogBytes};
+  void* values[2] = {log, reinterpret_cast<void*>(sizeof log - 1)};
+};
+
 GpuCode::GpuCode(Card& card, const protocol::KernelInfo& kernel, const protocol::KernelCode& code)
     : card_(card),
       fixed_bytes_(code.fixed_bytes),
       private_bytes_(code.item_bytes),
       width_(std::max(code.width, 1U)),
-      lanes_(code.fiber_items) {
+      lanes_(code.fiber_items),
+      image_(std::make_shared<Image>()) {
   const gpu::DriverCompilation compilation;
   const Session::Scope scope(card_.session);
-  char log[2048] = {};
-  int names[] = {kJitErrorLog, kJitErrorLogBytes};
-  void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
-  Result result = driver().load_module(&module_, code.image.c_str(), std::size(names), names, values);
-  if (result == Result::kSuccess) {
-    result = driver().find_function(&function_, module_, protocol::gpu_entry_name(kernel.name).c_str());
-    // Inline PTX may declare shared memory of its own, and then the limit cannot be raised this far.
-    if (result == Result::kSuccess)
-      driver().set_function_attribute(function_, kMostDynamicSharedBytes, card.most_shared_bytes);
-    else
-      driver().unload_module(module_);
-  }
-  Session::check(result, format("load kernel '{}'{}", kernel.name, *log ? format(" ({})", log) : ""));
+  Result result = image_->load(code.image);
+  if (result == Result::kSuccess)
+    result = driver().find_function(&function_, image_->module, protocol::gpu_entry_name(kernel.name).c_str());
+  if (result != Result::kSuccess) image_->unload();
+  Session::check(result, format("load kernel '{}'{}", kernel.name, *image_->log ? format(" ({})", image_->log) : ""));
+  // Inline PTX may declare shared memory of its own, and then the limit cannot be raised this far.
+  driver().set_function_attribute(function_, kMostDynamicSharedBytes, card.most_shared_bytes);
 }
 
 GpuCode::~GpuCode() {
-  card_.session.when_idle([module = module_] { driver().unload_module(module); });
+  card_.session.when_idle([image = image_] { image->unload(); });
 }
 
 void GpuCode::start(BoundLaunch& bound, const protocol::LaunchClass& facts, StreamHandle stream) const {

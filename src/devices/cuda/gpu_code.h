@@ -30,12 +30,14 @@ class GpuCode {
   void start(BoundLaunch& bound, const protocol::LaunchClass& facts, StreamHandle stream) const;
 
  private:
+  struct Image;
+
   Card& card_;
   const uint64_t fixed_bytes_;
   const uint64_t private_bytes_;  ///< For each thread, outside CUDA's own stack.
   const uint32_t width_;
   const uint32_t lanes_;
-  ModuleHandle module_ = nullptr;
+  std::shared_ptr<Image> image_;
   FunctionHandle function_ = nullptr;
 };
 

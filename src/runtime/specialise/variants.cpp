@@ -98,10 +98,12 @@ Variant Variants::choose(LaunchClass& facts, const Range& range, const Scaler& s
 }
 
 Variant Variants::load(const LaunchClass& facts, const protocol::KernelCode& code, const std::string& file) {
+  if (const auto no_fork = hold_off_fork(); Variant known = find(facts)) return known;
+  // A GPU's driver compiles now, which must hold up nobody else.
+  const auto variant = Ref<LoadedKernel>::adopt(device_.load(source_.kernel, code, file).release());
   Variant evicted;
   const auto no_fork = hold_off_fork();
   if (Variant known = find(facts)) return known;
-  const auto variant = Ref<LoadedKernel>::adopt(device_.load(source_.kernel, code, file).release());
   variant->launch_class = facts;
   variant->draft_limit = code.draft_limit;
   if (diagnostics.profile)
