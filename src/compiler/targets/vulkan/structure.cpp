@@ -65,6 +65,13 @@ class Structurer {
     SetVector<AllocaInst*> resets;
   };
 
+  /// A loop that is being laid out.
+  struct OpenLoop {
+    const Loop* loop;
+    BasicBlock* merge;
+    Nodes targets;  ///< Where control may be going when it leaves early.
+  };
+
   void describe_nodes() {
     ReversePostOrderTraversal order(&function_);
     ensure(!containsIrreducibleCFG<BasicBlock*>(order, loops_), "control flow is reducible");
@@ -151,6 +158,20 @@ class Structurer {
     go_to(merge);
   }
 
+  bool are_outside_loop(const Nodes& numbers) const {
+    return !open_.empty() && none_of(numbers, [&](unsigned n) { return open_.back().loop->contains(nodes_[n].block); });
+  }
+
+  /// Skipping the rest of the round instead would cost a second branch, and a copy of each value that the loop carries.
+  void leave_loop_unless(const Node& node) {
+    BasicBlock *leave = new_block(), *stay = new_block();
+    constructs_[b_.GetInsertBlock()] = {stay};
+    b_.CreateCondBr(b_.CreateLoad(b_.getInt1Ty(), node.flag), stay, leave);
+    enter(leave);
+    b_.CreateBr(open_.back().merge);
+    enter(stay);
+  }
+
   bool opens_loop(const Node& node) const { return loops_.isLoopHeader(node.block) && !node.top; }
 
   /// Lays out a block, or the whole loop that it heads. Adds where control may go next, and what must now be laid out.
@@ -162,9 +183,11 @@ class Structurer {
       return waiting.merge(node.children);
     }
     go_to(node.top = new_block());
-    next.merge(sequence(number, depth + 1));
-    next.erase(number);
     BasicBlock *latch = new_block(), *merge = new_block();
+    open_.push_back({loops_.getLoopFor(node.block), merge});
+    next.merge(sequence(number, depth + 1));
+    next.merge(open_.pop_back_val().targets);
+    next.erase(number);
     constructs_[node.top] = {merge, latch};
     go_to(latch);
     b_.CreateCondBr(b_.CreateLoad(b_.getInt1Ty(), node.flag), node.top, merge);
@@ -181,6 +204,11 @@ class Structurer {
       next.erase(number);
       const unsigned other = next.size() == 1 ? *next.begin() : UINT_MAX;
       if (next.empty()) {
+        place(number, depth, next, waiting);
+      } else if (are_outside_loop(next)) {
+        open_.back().targets.insert(next.begin(), next.end());
+        next.clear();
+        leave_loop_unless(nodes_[number]);
         place(number, depth, next, waiting);
       } else if (depth >= kDeepestChoice) {
         choose(nodes_[number], [&] { place(number, depth, next, waiting); });
@@ -227,6 +255,7 @@ class Structurer {
   BasicBlock* start_ = nullptr;
   std::vector<Node> nodes_;
   DenseMap<const BasicBlock*, unsigned> numbers_;
+  SmallVector<OpenLoop> open_;  ///< The innermost is last.
   SmallVector<AllocaInst*> variables_;
   SmallPtrSet<AllocaInst*, 32> flags_;
   Constructs constructs_;
