@@ -80,8 +80,17 @@ Pipeline::Pipeline(Gpu& gpu, const std::string& spirv, Shape shape, std::string_
                 .pSpecializationInfo = &constants},
       .layout = gpu.layout};
   check(vk().CreateComputePipelines(gpu.device, compiled.handle, 1, &info, nullptr, &pipeline_), action);
+  if (gpu.info.type == VK_PHYSICAL_DEVICE_TYPE_CPU) finish_compiling();
   if (!stored) store(cache, key, gpu.device, compiled.handle);
   if (diagnostics.trace) trace::compilation(format("pipeline {}", kernel), begin, stored.has_value());
+}
+
+void Pipeline::finish_compiling() const {
+  const std::array<uint32_t, protocol::kPushWords> words{};
+  try {
+    gpu_.timeline.wait(gpu_.timeline.start([&](Batch& batch) { dispatch(batch, words, {0, 0, 0}); }));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the launch will fail too, and say why.
+  }
 }
 
 Pipeline::~Pipeline() {

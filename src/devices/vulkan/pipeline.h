@@ -23,6 +23,9 @@ class Pipeline {
   void dispatch(Batch& batch, std::span<const uint32_t> words, const std::array<uint32_t, 3>& groups) const;
 
  private:
+  /// A software driver makes its machine code in the first dispatch, which would count as the kernel's time.
+  void finish_compiling() const;
+
   Gpu& gpu_;
   VkPipeline pipeline_ = nullptr;
 };
