@@ -76,6 +76,23 @@ constexpr Case kCases[] = {
             case 3: j = 6; break;
             default: *out = *out * 5 + j;
           })"},
+    {"ValuesFromEachWayOutOfALoop", R"(
+      uint sum = x, way = 0, i = 0, j = 0;
+      for (; i < 7; i++) {
+        for (j = 0; j < 8; j++) {
+          const uint word = in[8 * i + j];
+          if (word & 1) {
+            sum += word;
+            if (sum % 29 == 0) { way = sum; goto end; }
+            if (sum % 7 == 0) goto next;
+          }
+          if (word % 13 == 0) break;
+          sum ^= word >> j;
+        }
+        if (sum % 5 == 0) { way = 1; break; }
+        next: sum *= 3;
+      }
+      end: *out = upsample(sum ^ way, 8 * i + j);)"},
     {"PrivateArrayTooLargeForADriver", R"(
       uint large[6000];
       for (int i = 0; i < 60; i++) large[i * 100 + x % 100] = in[i];
@@ -98,6 +115,15 @@ constexpr Case kCases[] = {
     {"ExactArithmetic", R"(
       float a = (int)x * 0x1p-20f, b = in[1] * 0x1p-9f;
       *out = upsample(as_uint(a / b), as_uint(sqrt(b))) ^ as_uint(fma(a, b, -(a * b)));)"},
+    {"RemaindersOfTinyDivisors", R"(
+      const float a = as_float(x & 0xfeffffff | 0x800000), b = as_float(in[1] & 0x83ffffff | 0x800000);
+      int quotient;
+      *out = upsample(flushed(fmod(a, b)), flushed(remquo(a, b, &quotient)));
+      *out += quotient + 3 * flushed(remainder(a, b));)",
+     "uint flushed(float x) { return as_uint(x) & 0x7f800000 ? as_uint(x) : 0; }"},
+    {"StepsAmongSubnormals", R"(
+      const float a = as_float(x & 0x80000003), b = as_float(in[1] & 0x80800003);
+      *out = upsample(as_uint(nextafter(a, b)), as_uint(nextafter(b, a)));)"},
 };
 
 class VulkanLanguage : public OpenClTest, public testing::WithParamInterface<Case> {

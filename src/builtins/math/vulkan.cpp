@@ -1,4 +1,5 @@
 // What a Vulkan driver may lack or get wrong: exact division and roots, `half` and `double`. And the native_ functions.
+#include "builtins/math/exact.h"
 #include "builtins/math/power.h"
 #include "builtins/math/soft_float.h"
 
@@ -59,6 +60,28 @@ float divide_in_full_range(float a, float b) {
   return rough_divide(a * scale, b * scale);
 }
 
+/// The steps of a remainder are exact only if no last place of the divisor is subnormal, since those may be flushed.
+/// This scales the operands until that is so, and returns the factor that undoes it.
+float lift_for_remainder(float& x, float& y) {
+  constexpr float kLift = 0x1p24F;
+  if (!((fabs(y) < kLeastNormal<float> * kLift) & (y != 0) & (fabs(x) < kInfinity<float>))) [[likely]]
+    return 1;
+  y *= kLift;
+  x = copysign(shorten_quotient(fabs(x), fabs(y)) * kLift, x);
+  return 1 / kLift;
+}
+
+float lifted_fmod(float x, float y) {
+  const float factor = lift_for_remainder(x, y);
+  return fmod(x, y) * factor;
+}
+
+Vector<float, 2> lifted_remquo(float x, float y) {
+  const float factor = lift_for_remainder(x, y);
+  const Vector<float, 2> both = remquo(x, y);
+  return {both.x * factor, both.y};
+}
+
 float half_to_float(uint32_t half) {
   const uint32_t size = half & 0x7fff;
   const uint32_t normal = (size << 13) + select<uint32_t>(size >= 0x7c00, 224 << 23, 112 << 23);
@@ -113,6 +136,9 @@ ROUTINE(double, exact_divide, ".f64", (double a, double b), exact_divide(a, b))
 ROUTINE(float, exact_sqrt, ".f32", (float x), exact_sqrt(x))
 ROUTINE(double, exact_sqrt, ".f64", (double x), exact_sqrt(x))
 ROUTINE(float, full_range_divide, "", (float a, float b), divide_in_full_range(a, b))
+ROUTINE(float, fmod, ".f32", (float x, float y), lifted_fmod(x, y))
+ROUTINE(auto, remquo, ".f32", (float x, float y), lifted_remquo(x, y))
+ROUTINE(float, remainder, ".f32", (float x, float y), lifted_remquo(x, y).x)
 ROUTINE(double, rsqrt, ".f64", (double x), 1 / sqrt(x))
 
 ROUTINE(float, half_to_float, "", (uint32_t half), half_to_float(half))

@@ -28,9 +28,14 @@ llvm::Function* find_routine(Body& b, llvm::StringRef name, bool single) {
   return library.find(single ? Part::Float : Part::Double, symbol);
 }
 
+bool may_be_flushed(Body& b, Value* x) {
+  return is_single(x) ? b.target().flushes_floats
+                      : x->getType()->getScalarType()->isDoubleTy() && b.target().flushes_doubles;
+}
+
 /// The routines look at an operand both as bits and as a number, and the two must agree on whether it is zero.
 Value* as_arithmetic_sees(Body& b, Value* x) {
-  if (!(is_single(x) ? b.target().flushes_floats : x->getType()->isDoubleTy() && b.target().flushes_doubles)) return x;
+  if (!may_be_flushed(b, x)) return x;
   Value* bits = b.bits(x);
   Value* is_tiny = b.CreateIsNull(b.CreateAnd(bits, b.bits(llvm::ConstantFP::getInfinity(x->getType()))));
   Value* zero = b.CreateAnd(bits, b.bits(llvm::ConstantFP::getNegativeZero(x->getType())));
@@ -99,11 +104,11 @@ Value* fdim(Body& b) {
 
 template <bool larger>
 Value* by_magnitude(Body& b) {
-  Value* x = b.argument(0);
-  Value* y = b.argument(1);
+  Value* x = as_arithmetic_sees(b, b.argument(0));
+  Value* y = as_arithmetic_sees(b, b.argument(1));
   Value* x_size = b.fabs(x);
   Value* y_size = b.fabs(y);
-  Value* result = binary<larger ? Intrinsic::maxnum : Intrinsic::minnum>(b);
+  Value* result = b.intrinsic(larger ? Intrinsic::maxnum : Intrinsic::minnum, {x, y});
   result = b.CreateSelect(b.CreateFCmpOGT(x_size, y_size), larger ? x : y, result);
   return b.CreateSelect(b.CreateFCmpOLT(x_size, y_size), larger ? y : x, result);
 }
@@ -114,17 +119,28 @@ Value* nan(Body& b) {
   return b.CreateBitCast(b.CreateOr(code, quiet), b.result_type());
 }
 
+/// A signed integer that is ordered as x is, unless that is a NaN.
+Value* rank(Body& b, Value* x) {
+  Value* bits = b.bits(x);
+  Value* sign = b.bits(llvm::ConstantFP::getNegativeZero(x->getType()));
+  return b.CreateSelect(b.CreateIsNeg(bits), b.CreateSub(sign, bits), bits);
+}
+
 Value* nextafter(Body& b) {
   Value* x = b.argument(0);
   Value* y = b.argument(1);
   Value* bits = b.bits(x);
-  Value* upward = b.CreateFCmpOLT(x, y);
+  const bool by_rank = may_be_flushed(b, x);
+  const auto equals = [&](Value* other) {
+    return by_rank ? b.CreateICmpEQ(rank(b, x), rank(b, other)) : b.CreateFCmpOEQ(x, other);
+  };
+  Value* upward = by_rank ? b.CreateICmpSLT(rank(b, x), rank(b, y)) : b.CreateFCmpOLT(x, y);
   Value* outward = b.CreateXor(upward, b.CreateIsNeg(bits));
   Value* next = b.CreateAdd(bits, b.CreateSelect(outward, Body::integer(bits, 1), Body::integer(bits, -1)));
   Value* least = b.intrinsic(Intrinsic::copysign, {b.CreateBitCast(Body::integer(bits, 1), x->getType()), y});
   Value* moved = b.CreateBitCast(next, x->getType());
-  Value* result = b.CreateSelect(b.CreateFCmpOEQ(x, Body::real(x, 0)), least, moved);
-  result = b.CreateSelect(b.CreateFCmpOEQ(x, y), y, result);
+  Value* result = b.CreateSelect(equals(Body::real(x, 0)), least, moved);
+  result = b.CreateSelect(equals(y), y, result);
   Value* any_nan = b.CreateFAdd(x, y);
   return b.CreateSelect(b.CreateFCmpUNO(x, y), any_nan, result);
 }
