@@ -20,6 +20,13 @@ constexpr double kLargestBound = 1e30;
 
 double size_of(const APFloat& value) { return std::abs(value.convertToDouble()); }
 
+/// As the operand of a math routine is on a target that flushes subnormals.
+bool is_itself_or_zero(Value* value, Value*& source) {
+  Value* bits = nullptr;
+  return match(value, m_BitCast(m_Select(m_Value(), m_And(m_Value(bits), m_SignMask()), m_Deferred(bits)))) &&
+         match(bits, m_BitCast(m_Value(source)));
+}
+
 /// The value is a NaN, or at most this far from zero.
 double bound_of(Value* value, const DataLayout& layout, Intrinsic::ID divide, unsigned depth) {
   if (depth == kDeepest || !(value->getType()->isFloatTy() || value->getType()->isDoubleTy())) return INFINITY;
@@ -34,7 +41,7 @@ double bound_of(Value* value, const DataLayout& layout, Intrinsic::ID divide, un
     bound = std::exp2(ComputeMaxSignificantBits(x, layout) - 1);
   else if (match(value, m_UIToFP(m_Value(x))))
     bound = std::exp2(computeKnownBits(x, layout).countMaxActiveBits());
-  else if (match(value, m_FAbs(m_Value(x))) || match(value, m_FNeg(m_Value(x))))
+  else if (match(value, m_FAbs(m_Value(x))) || match(value, m_FNeg(m_Value(x))) || is_itself_or_zero(value, x))
     bound = of(x);
   else if (match(value, m_FAdd(m_Value(x), m_Value(y))) || match(value, m_FSub(m_Value(x), m_Value(y))))
     bound = of(x) + of(y);

@@ -124,7 +124,7 @@ bool has_close_roots(const Sample<T>& sample) {
 }
 
 struct Findings {
-  bool fuses, divides_exactly, flushes, converts_halves, has_roots;
+  bool fuses, has_exact_quotients, has_exact_roots, flushes, converts_halves, has_roots;
 };
 
 template <class T>
@@ -168,9 +168,10 @@ Findings probe(const GpuInfo& info, bool with_halves) {
 
   Findings found{
       .fuses = samples[kFused].fused == step * step,
-      .divides_exactly = std::all_of(
-          samples.begin() + kFirstRandom, samples.end(),
-          [](const Sample<T>& each) { return each.quotient == each.a / each.b && each.root == std::sqrt(each.a); }),
+      .has_exact_quotients = std::all_of(samples.begin() + kFirstRandom, samples.end(),
+                                         [](const Sample<T>& each) { return each.quotient == each.a / each.b; }),
+      .has_exact_roots = std::all_of(samples.begin() + kFirstRandom, samples.end(),
+                                     [](const Sample<T>& each) { return each.root == std::sqrt(each.a); }),
       .flushes = bits(samples[kToSubnormal].product) != bits(Limits::min()) / 2 ||
                  samples[kFromSubnormal].product != Limits::min() ||
                  // A driver may flush in `fma` alone.
@@ -196,7 +197,8 @@ void probe_gpu(GpuInfo& info) {
   };
   const Findings single = probe<float>(info, info.target.has(kVulkanHalf));
   note(kVulkanFma, single.fuses);
-  note(kVulkanExactDivision, single.divides_exactly);
+  note(kVulkanExactDivision, single.has_exact_quotients && single.has_exact_roots);
+  note(kVulkanQuotients, single.has_exact_quotients && !single.has_exact_roots);
   note(kVulkanRoots, single.has_roots);
   note(kVulkanHalf, single.converts_halves);
   // Unless it promises otherwise, a driver may flush floats in any operation, and the probe tries only a few.
@@ -206,7 +208,7 @@ void probe_gpu(GpuInfo& info) {
   if (!info.target.has(kVulkanDouble)) return;
   const Findings wide = probe<double>(info, false);
   note(kVulkanFma64, wide.fuses);
-  note(kVulkanExactDivision64, wide.divides_exactly);
+  note(kVulkanExactDivision64, wide.has_exact_quotients && wide.has_exact_roots);
   note(kVulkanSubnormals64, !wide.flushes);
 }
 

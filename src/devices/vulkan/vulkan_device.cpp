@@ -107,7 +107,7 @@ class VulkanDevice final : public Device {
   bool runs_target(std::string_view name) const override {
     using namespace protocol;
     constexpr uint32_t kAssumed = kVulkanFma | kVulkanFma64 | kVulkanExactDivision | kVulkanExactDivision64 |
-                                  kVulkanRoots | kVulkanSubnormals | kVulkanSubnormals64;
+                                  kVulkanQuotients | kVulkanRoots | kVulkanSubnormals | kVulkanSubnormals64;
     const auto target = VulkanTarget::parse(name);
     return target && !(target->features & kAssumed & ~info_.target.features);
   }

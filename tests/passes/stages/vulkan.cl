@@ -16,3 +16,16 @@ kernel void store_byte(local char* bytes, int n) { bytes[T] = n; }
 // RUN: %opt kernel=fused target=vulkan+double local=256 | grep "fmul double"
 // RUN: %opt kernel=fused target=vulkan+double+fma local=256 | not grep "double"
 kernel void fused(global float* a, float x) { a[I] = fma(a[I], x, x); }
+
+// A division that the driver rounds correctly is not refined, and one by a power of two is a product.
+// RUN: %opt kernel=quotient target=vulkan+fma local=256 | grep "fcmp"
+// RUN: %opt kernel=quotient target=vulkan+fma+quotients local=256 | not grep "fcmp"
+kernel void quotient(global float* a, float x) { a[I] /= x; }
+// RUN: %opt kernel=quarter target=vulkan local=256 fix=1,4 | grep "fmul float .*, 2.500000e-01"
+kernel void quarter(global float* a, int n) { a[I] /= n; }
+
+// The path for huge angles goes, although a subnormal angle is first made zero.
+// RUN: %stages kernel=small_angle target=vulkan+fma local=256 | grep " fold-huge-tests: changed"
+// RUN: %stages kernel=any_angle target=vulkan+fma local=256 | not grep " fold-huge-tests: changed"
+kernel void small_angle(global float* a, uchar n) { a[I] = sin(0.1f * n); }
+kernel void any_angle(global float* a) { a[I] = sin(0.1f * a[I]); }

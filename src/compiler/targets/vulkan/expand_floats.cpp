@@ -46,6 +46,9 @@ class FloatExpander {
   bool divides_exactly(const Type* type) const {
     return gpu_.has(type->isFloatTy() ? protocol::kVulkanExactDivision : protocol::kVulkanExactDivision64);
   }
+  bool has_exact_quotients(const Type* type) const {
+    return divides_exactly(type) || (type->isFloatTy() && gpu_.has(protocol::kVulkanQuotients));
+  }
   static StringRef suffix(const Type* type) { return type->isFloatTy() ? ".f32" : ".f64"; }
   static APInt sign_of(const Type* type) { return APInt::getSignMask(type->getScalarSizeInBits()); }
   Value* bits(Value* x) { return b_.CreateBitCast(x, b_.getIntNTy(x->getType()->getScalarSizeInBits())); }
@@ -93,16 +96,20 @@ class FloatExpander {
     Type* type = x->getType();
     if (type->isHalfTy()) return b_.CreateFPTrunc(b_.CreateBinOp(opcode, single(x), single(y)), type);
     if (opcode == Instruction::FRem)
-      return routine("fmod" + suffix(type), {x, y}, type->isFloatTy() ? Part::Float : Part::Double);
+      return routine("fmod" + suffix(type), {x, y}, type->isFloatTy() ? Part::Vulkan : Part::Double);
     if (is_soft(type)) {
       if (opcode == Instruction::FSub) y = b_.CreateFNeg(y);
       return soft(opcode == Instruction::FMul ? "multiply" : opcode == Instruction::FDiv ? "divide" : "add", {x, y});
     }
-    if (opcode != Instruction::FDiv) return nullptr;
+    return opcode == Instruction::FDiv ? divide(x, y, "exact_divide" + suffix(type)) : nullptr;
+  }
+
+  /// A driver may not see that a power of two needs no division, or may not dare to leave it out.
+  Value* divide(Value* x, Value* y, const Twine& refinement) {
     if (const auto* divisor = dyn_cast<ConstantFP>(y))
       if (APFloat inverse = divisor->getValue(); divisor->getValue().getExactInverse(&inverse))
-        return b_.CreateFMul(x, ConstantFP::get(type, inverse));
-    return divides_exactly(type) ? rough_divide(x, y) : routine("exact_divide" + suffix(type), {x, y});
+        return b_.CreateFMul(x, ConstantFP::get(x->getType(), inverse));
+    return has_exact_quotients(x->getType()) ? rough_divide(x, y) : routine(refinement, {x, y});
   }
 
   Value* from_half(Value* half) {
@@ -228,8 +235,7 @@ class FloatExpander {
       return all_of(call.args(), [&](Value* each) { return each->getType() == call.getType(); }) ? promote(call)
                                                                                                  : nullptr;
     switch (id) {
-    case Intrinsic::nvvm_div_full:
-      return divides_exactly(type) ? rough_divide(x, y) : routine("full_range_divide", {x, y});
+    case Intrinsic::nvvm_div_full: return divide(x, y, "full_range_divide");
     case Intrinsic::nvvm_div_approx_ftz_f: return rough_divide(x, y);
     case Intrinsic::nvvm_sqrt_approx_f:
       return gpu_.has(protocol::kVulkanRoots) ? extended(GLSLstd450Sqrt, x)
