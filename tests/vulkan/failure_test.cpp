@@ -57,6 +57,16 @@ TEST_F(VulkanFailure, AFullGpuFailsTheCommandAndKeepsTheBytes) {
   EXPECT_EQ(Ints(values.begin(), values.begin() + 3), (Ints{15, 15, 5}));
 }
 
+TEST_F(VulkanFailure, BuffersOfAPowerOfTwoDoNotFillTheGpuEarly) {
+  constexpr size_t kBytes = 64 << 20;
+  const cl_ulong most = info<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3;
+  cl_kernel triple = compile(kTriple);
+  for (cl_ulong used = 0; used < most; used += kBytes) {
+    cl_mem memory = keep(clCreateBuffer(context, 0, kBytes, nullptr, nullptr), clReleaseMemObject);
+    ASSERT_EQ(try_launch(triple, memory), CL_SUCCESS) << used << " bytes: " << reasons;
+  }
+}
+
 TEST_F(VulkanFailure, AShaderThatTheDriverRefusesIsNamed) {
   cl_kernel refused = kernel(build("kernel void refused(global int* v) { *v = 1; }"), "refused");
   set_fault(Fault::NoPipeline);

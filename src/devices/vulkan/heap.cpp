@@ -9,6 +9,9 @@ namespace {
 
 /// A new block is as large as its pool is so far, within these.
 constexpr uint64_t kSmallestBlock = 4 << 20, kLargestBlock = 128 << 20;
+/// A larger buffer gets a block of its own size. With its slack, one of 64 MiB would leave half of a shared block
+/// empty.
+constexpr uint64_t kLargestSharer = kLargestBlock / 8;
 /// Of blocks that nothing uses, kept for programs that allocate in a loop.
 constexpr uint64_t kMostIdleBytes = 256 << 20;
 /// Pinning fewer costs more than copying them.
@@ -132,8 +135,9 @@ uint64_t Heap::allocate(uint64_t size, Pool pool) {
   const auto& gaps = gaps_by_size_[pool];
   if (gaps.lower_bound({size, 0}) == gaps.end()) {
     const uint64_t least = size + kSlack;  // The block itself may not be aligned.
+    const uint64_t shared = std::max(least, std::clamp(bytes_[pool], kSmallestBlock, kLargestBlock));
     try {
-      add_block(std::max(least, std::clamp(bytes_[pool], kSmallestBlock, kLargestBlock)), pool);
+      add_block(size > kLargestSharer ? least : shared, pool);
     } catch (const Error&) {
       trim(0);
       add_block(least, pool);
