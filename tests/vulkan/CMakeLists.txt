@@ -39,7 +39,8 @@ use_lavapipe(vulkan-failures HEDDLE_VULKAN_WITHOUT=shared-memory)
 
 heddle_add_opencl_test(vulkan-tests language_test.cpp device_test.cpp)
 use_lavapipe(vulkan-tests)
-add_lavapipe_run(tests-poor vulkan-tests * ${poor})
+# With `fma` and division in software, lavapipe takes half a minute to compile the remainders.
+add_lavapipe_run(tests-poor vulkan-tests -*Remainders* ${poor})
 # Debian 12's lavapipe takes a fence for a barrier, and abandons the threads that meet more fences than their group's last.
 add_lavapipe_run(kernels kernel-tests -*Math*:Conversion*:*Integer*:*.CompareExchangeReportsWhatItFound)
 add_lavapipe_run(math kernel-tests *Bound/sin:*Bound/pow:*Bound/logb:*Bound/sqrt:*Bound/rsqrt:Conversion/1[03-5].*

@@ -22,9 +22,10 @@ double size_of(const APFloat& value) { return std::abs(value.convertToDouble());
 
 /// As the operand of a math routine is on a target that flushes subnormals.
 bool is_itself_or_zero(Value* value, Value*& source) {
-  Value* bits = nullptr;
-  return match(value, m_BitCast(m_Select(m_Value(), m_And(m_Value(bits), m_SignMask()), m_Deferred(bits)))) &&
-         match(bits, m_BitCast(m_Value(source)));
+  Value* zero = nullptr;
+  return match(value, m_BitCast(m_Select(m_Value(), m_Value(zero), m_BitCast(m_Value(source))))) &&
+         source->getType() == value->getType() && match(zero, m_CombineOr(m_Zero(), m_And(m_Value(), m_SignMask()))) &&
+         !zero->getType()->isVectorTy();
 }
 
 /// The value is a NaN, or at most this far from zero.

@@ -25,7 +25,7 @@ kernel void quotient(global float* a, float x) { a[I] /= x; }
 kernel void quarter(global float* a, int n) { a[I] /= n; }
 
 // The path for huge angles goes, although a subnormal angle is first made zero.
-// RUN: %stages kernel=small_angle target=vulkan+fma local=256 | grep " fold-huge-tests: changed"
-// RUN: %stages kernel=any_angle target=vulkan+fma local=256 | not grep " fold-huge-tests: changed"
-kernel void small_angle(global float* a, uchar n) { a[I] = sin(0.1f * n); }
+// RUN: %opt kernel=small_angle target=vulkan+double+fma local=256 | not grep "fpext"
+// RUN: %opt kernel=any_angle target=vulkan+double+fma local=256 | grep "fpext"
+kernel void small_angle(global float* a, uchar n, char m) { a[I] = sin(0.1f * n) + sin(0.2f * m); }
 kernel void any_angle(global float* a) { a[I] = sin(0.1f * a[I]); }
