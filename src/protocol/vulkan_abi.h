@@ -27,13 +27,14 @@ enum VulkanFeature : uint32_t {  // NOLINT(performance-enum-size)
   kVulkanRoots = 1 << 12,  ///< Square root and its inverse are within OpenCL's bounds for `float`. Vulkan's are wider.
   kVulkanSubnormals = 1 << 13,  ///< They are not flushed to zero.
   kVulkanSubnormals64 = 1 << 14,
-  kVulkanQuotients = 1 << 15,  ///< Division of `float` is correctly rounded, though the square root is not.
+  kVulkanQuotients = 1 << 15,   ///< Division of `float` is correctly rounded, though the square root is not.
+  kVulkanEagerLoads = 1 << 16,  ///< A fault: a load from one address for all threads may run although none reaches it.
 };
 /// By bit.
 inline constexpr std::string_view kVulkanFeatureNames[] = {
     "double", "half",       "atomics64",    "narrow-access", "local-views",   "narrow-local-views",
     "fma",    "fma64",      "division",     "division64",    "reconvergence", "float-atomics",
-    "roots",  "subnormals", "subnormals64", "quotients"};
+    "roots",  "subnormals", "subnormals64", "quotients",     "eager-loads"};
 
 /// What a shader may ask of floating point: a bit for each of 16, 32 and 64 bits, from these on.
 enum VulkanFloatControl : uint8_t { kKeepSpecialValues = 0, kRoundToEven = 3, kKeepSubnormals = 6 };

@@ -26,7 +26,7 @@ function(add_lavapipe_run name program filter)
 endfunction()
 
 # Like a card with memory of its own and none of the optional features.
-set(poor HEDDLE_VULKAN_WITHOUT=shared-memory,double,half,atomics64,narrow-access,local-views,division,roots,sub-groups)
+set(poor HEDDLE_VULKAN_WITHOUT=shared-memory,double,half,atomics64,narrow-access,local-views,division,roots,sub-groups,eager-loads)
 
 # The driver finds the stand-in by its name, since the test has already loaded it.
 add_library(stand-in-vulkan SHARED stand_in.cpp)

@@ -201,6 +201,7 @@ GpuInfo describe(VkPhysicalDevice gpu) {
 
   const VkPhysicalDeviceLimits& limits = basic.limits;
   info.target = {optional_features(features), float_controls(properties.v12)};
+  if (properties.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) info.target.features |= kVulkanEagerLoads;
   info.compute_units =
       properties.nvidia.shaderSMCount + properties.amd.activeComputeUnitCount + properties.arm.shaderCoreCount;
   info.most_threads =

@@ -29,3 +29,8 @@ kernel void quarter(global float* a, int n) { a[I] /= n; }
 // RUN: %opt kernel=any_angle target=vulkan+double+fma local=256 | grep "fpext"
 kernel void small_angle(global float* a, uchar n, char m) { a[I] = sin(0.1f * n) + sin(0.2f * m); }
 kernel void any_angle(global float* a) { a[I] = sin(0.1f * a[I]); }
+
+// Where a driver runs loads from one address that nobody reaches, each address depends on the thread.
+// RUN: %opt kernel=guarded target=vulkan+eager-loads local=256 | grep "lshr i32 .*, 31"
+// RUN: %opt kernel=guarded target=vulkan local=256 | not grep "lshr i32 .*, 31"
+kernel void guarded(global int* a, uint n) { *a = n < 9 ? a[n] : 7; }

@@ -203,12 +203,21 @@ class Lowering {
     return access;
   }
 
+  /// A driver must take a sum with this as each thread's own, and load from it only for the threads that run.
+  Value* opaque_zero() {
+    Value* dimensions = read_parameter(b_, b_.getInt32Ty(), offsetof(protocol::Launch, dimensions));
+    Value* small = b_.CreateAdd(read_built_in(b_, spv::BuiltInLocalInvocationIndex), dimensions);
+    return b_.CreateZExt(b_.CreateLShr(small, 31), b_.getInt64Ty());
+  }
+
   Value* call(Operation operation, Type* result, Access access, Value* address, ArrayRef<Value*> operands = {}) {
     if (access.space == kLocal) local_forms_.insert({access.element_bytes, access.elements});
     if (access.space == kPrivate && storage_.private_address) {
       access.space = kGlobal;
       address = b_.CreateAdd(storage_.private_address, b_.CreateZExt(b_.CreateShl(address, 2), b_.getInt64Ty()));
     }
+    if (operation == Operation::Load && access.space == kGlobal && gpu_.has(protocol::kVulkanEagerLoads))
+      address = b_.CreateAdd(address, opaque_zero());
     SmallVector<Value*> all{address};
     append_range(all, operands);
     return call_operation(b_, operation, result, std::bit_cast<uint64_t>(access), all);
