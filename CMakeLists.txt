@@ -29,6 +29,9 @@ endfunction()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror -ffunction-sections -fdata-sections)
 add_compile_definitions(HEDDLE_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_FILE_OFFSET_BITS=64) # Else stat() and readdir() fail on a file system with large numbers.
+endif()
 add_link_options(-Wl,--gc-sections)
 
 set(parts src/support src/protocol src/api src/tools apps packaging)

@@ -12,7 +12,7 @@ _heddle() {
     rotate/--method) words="bilinear nearest scatter" ;;
     compile/--emit) words="binary llvm asm verilog" ;;
     */--device) words="cpu gpu" ;;
-    */--target) words="host x86-64 x86-64-v2 x86-64-v3 x86-64-v4 aarch64 fpga vulkan sm_70 sm_75 sm_80 sm_86 sm_89 sm_90" ;;
+    */--target) words="host x86-64 x86-64-v2 x86-64-v3 x86-64-v4 aarch64 armv7 rv64gc rv64gcv fpga vulkan sm_70 sm_75 sm_80 sm_86 sm_89 sm_90" ;;
     exec/exec | exec/--check | exec/--strict | exec/--verify | exec/--as-gpu) words=$(compgen -c -- "$current") ;;
     esac
   fi

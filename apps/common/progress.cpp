@@ -19,7 +19,7 @@ void Progress::update(size_t done) {
   const auto now = std::chrono::steady_clock::now();
   if (!visible_ || now < next_) return;
   line_is_open_ = isatty(STDERR_FILENO);
-  std::fprintf(stderr, line_is_open_ ? "\r%s: %zu%%" : "%s: %zu%%\n", what_, done * 100 / total_);
+  std::fprintf(stderr, line_is_open_ ? "\r%s: %llu%%" : "%s: %llu%%\n", what_, done * 100ULL / total_);
   next_ = now + (line_is_open_ ? 200ms : 5000ms);  // A log gets few lines.
 }
 

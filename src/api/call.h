@@ -114,6 +114,9 @@ class InfoWriter {
   void write_array(std::span<const std::type_identity_t<T>> items) {
     write_bytes(static_cast<const void*>(items.data()), items.size_bytes());
   }
+  void write_sizes(std::span<const uint64_t> sizes) {
+    write_array<size_t>(std::vector<size_t>(sizes.begin(), sizes.end()));
+  }
   template <class T>
   void write_handles(const std::vector<Ref<T>>& objects) {
     auto* out = static_cast<typename T::ApiHandle*>(reserve(objects.size() * sizeof(void*)));

@@ -245,10 +245,10 @@ void query_limit(const Device& device, cl_device_info name, InfoWriter& out) {
   case CL_DEVICE_MAX_COMPUTE_UNITS: return out.write<cl_uint>(properties.compute_units);
   case CL_DEVICE_MAX_CLOCK_FREQUENCY: return out.write<cl_uint>(properties.clock_megahertz());
   case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return out.write<cl_uint>(3);
-  case CL_DEVICE_MAX_WORK_ITEM_SIZES: return out.write_array<size_t>(properties.max_group_sizes);
+  case CL_DEVICE_MAX_WORK_ITEM_SIZES: return out.write_sizes(properties.max_group_sizes);
   case CL_DEVICE_MAX_WORK_GROUP_SIZE: return out.write<size_t>(properties.max_group_size);
   case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return out.write<size_t>(properties.preferred_group_multiple);
-  case CL_DEVICE_ADDRESS_BITS: return out.write<cl_uint>(64);
+  case CL_DEVICE_ADDRESS_BITS: return out.write<cl_uint>(properties.features.address_bits);
   case CL_DEVICE_MAX_PARAMETER_SIZE: return out.write<size_t>(2048);
   case CL_DEVICE_GLOBAL_MEM_SIZE: return out.write<cl_ulong>(properties.global_memory);
   case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return out.write<cl_ulong>(properties.max_allocation);

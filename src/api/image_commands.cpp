@@ -36,7 +36,7 @@ Box box_in(Image& image, const size_t* origin, const size_t* region) {
   return {{&image, offset, row_pitch, layout.slice_pitch}, {region[0] * layout.texel_size, region[1], region[2]}};
 }
 
-Location on_host(const Image& image, const Extent& bytes, const void* ptr, size_t row_pitch, size_t slice_pitch) {
+Location on_host(const Image& image, const Extent& bytes, const void* ptr, uint64_t row_pitch, uint64_t slice_pitch) {
   require(ptr, CL_INVALID_VALUE, "ptr is NULL");
   if (row_pitch == 0) row_pitch = bytes[0];
   require(row_pitch >= bytes[0], CL_INVALID_VALUE, "row pitch {} is less than a row of {} bytes", row_pitch, bytes[0]);

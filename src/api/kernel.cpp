@@ -150,7 +150,7 @@ void query_group(const Kernel& kernel, const Kernel::Instance& instance, cl_kern
   const protocol::KernelInfo& info = *instance.info;
   switch (name) {
   case CL_KERNEL_WORK_GROUP_SIZE: return out.write<size_t>(instance.executable->max_group_size(info));
-  case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return out.write_array<size_t>(required_size(info));
+  case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return out.write_sizes(required_size(info));
   case CL_KERNEL_LOCAL_MEM_SIZE: return out.write<cl_ulong>(kernel.local_bytes(instance));
   case CL_KERNEL_PRIVATE_MEM_SIZE: return out.write<cl_ulong>(info.private_bytes);
   case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
@@ -186,7 +186,7 @@ void write_size_for_count(const Kernel::Instance& instance, std::span<const std:
   }
   if (const uint64_t required = instance.info->required_sub_groups) possible &= count == required;
   if (!possible) local = {};
-  out.write_array<size_t>({local.data(), dimensions});
+  out.write_sizes({local.data(), dimensions});
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ Range global_range(const RangeParameters& given) {
             "offset {} and size {} in dimension {} overflow size_t", range.offset[axis], range.global[axis], axis);
     items = multiply_sizes(items, range.global[axis]);
   }
-  require(items <= PTRDIFF_MAX, CL_INVALID_GLOBAL_WORK_SIZE, "the range has more than 2^63 work-items");
+  require(items <= INT64_MAX, CL_INVALID_GLOBAL_WORK_SIZE, "the range has more than 2^63 work-items");
   return range;
 }
 

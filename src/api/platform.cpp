@@ -24,7 +24,10 @@ std::vector<Device*> devices_of_type(cl_device_type type) {
   const bool all = (type & CL_DEVICE_TYPE_ALL) == CL_DEVICE_TYPE_ALL;
   require(all || (type != 0 && !(type & ~kKnown)), CL_INVALID_DEVICE_TYPE, "device_type {:#x} is not valid", type);
   std::vector<Device*> devices = root_devices(type);
-  if (devices.empty() && (type & CL_DEVICE_TYPE_DEFAULT)) devices = {root_devices(CL_DEVICE_TYPE_ALL).front()};
+  if (devices.empty() && (type & CL_DEVICE_TYPE_DEFAULT)) {
+    devices = root_devices(CL_DEVICE_TYPE_ALL);
+    if (devices.size() > 1) devices.resize(1);
+  }
   require(!devices.empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {:#x}{}", type,
           type & CL_DEVICE_TYPE_GPU ? "; HEDDLE_CPU_AS_GPU=1 makes the CPU answer as a GPU" : "");
   return devices;

@@ -181,6 +181,14 @@ cl_program CL_API_CALL clCreateProgramWithBinary(cl_context handle, cl_uint num_
       std::string problem = "it is empty";
       std::optional<protocol::ProgramBinary> binary;
       if (given) binary = protocol::read_binary({reinterpret_cast<const char*>(binaries[i]), lengths[i]}, problem);
+      if (const uint32_t bits = devices[i]->properties().features.address_bits;
+          binary && binary->module.address_bits != bits) {
+        problem = format(
+            "it was compiled for {}-bit addresses, and the device has {}-bit ones; compile the source again, as with "
+            "`heddle compile --target {}`",
+            binary->module.address_bits, bits, devices[i]->properties().target);
+        binary.reset();
+      }
       const cl_int code = given ? CL_INVALID_BINARY : CL_INVALID_VALUE;
       if (binary_status) binary_status[i] = binary ? CL_SUCCESS : code;
       if (binary) program->set_binary(i, std::move(*binary));

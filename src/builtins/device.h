@@ -2,6 +2,7 @@
 #include <stdint.h>  // NOLINT(modernize-deprecated-headers): there is no C++ library on the device.
 
 /// What all device code shares. It is freestanding C++, compiled for spir64 when Heddle is built.
+/// The same bitcode serves 32-bit targets, so it keeps no pointer in memory and never asks for the size of one.
 
 /// Follows a declaration, and gives the name under which src/compiler/library finds the routine.
 #define EXPORT_AS(name) asm("heddle." name)

@@ -35,6 +35,9 @@ int move(void GLOBAL* memory, uint32_t writer, uint64_t reservation, uint32_t in
 bool is_valid(uint64_t reservation) EXPORT_AS("pipe_is_valid");
 uint32_t packets(void GLOBAL* memory) EXPORT_AS("pipe_packets");
 uint32_t capacity(void GLOBAL* memory) EXPORT_AS("pipe_capacity");
+uint32_t packable_count(void GLOBAL* memory, uint32_t count) EXPORT_AS("pipe_packable_count");
+uint32_t pack(void GLOBAL* memory, uint64_t reservation) EXPORT_AS("pipe_pack");
+uint64_t unpack(void GLOBAL* memory, uint32_t id) EXPORT_AS("pipe_unpack");
 
 SLOW_PATH uint64_t reserve(void GLOBAL* memory, uint32_t writer, uint32_t count) {
   auto* pipe = static_cast<Pipe GLOBAL*>(memory);
@@ -76,5 +79,22 @@ uint32_t packets(void GLOBAL* memory) {
 }
 
 uint32_t capacity(void GLOBAL* memory) { return static_cast<Pipe GLOBAL*>(memory)->capacity; }
+
+// A 32-bit reserve_id_t has the first slot in as many bits as the capacity takes, and the length in the rest.
+static uint32_t slot_bits(void GLOBAL* memory) { return 32 - __builtin_clz(capacity(memory)); }
+
+/// A length that the id has no room for becomes 0, which cannot be reserved.
+uint32_t packable_count(void GLOBAL* memory, uint32_t count) {
+  return uint64_t{count} << slot_bits(memory) <= UINT32_MAX ? count : 0;
+}
+
+uint32_t pack(void GLOBAL* memory, uint64_t reservation) {
+  return static_cast<uint32_t>(reservation | reservation >> 32 << slot_bits(memory));
+}
+
+uint64_t unpack(void GLOBAL* memory, uint32_t id) {
+  const uint64_t count = uint64_t{id} >> slot_bits(memory);
+  return id == UINT32_MAX ? kNoReservation : (id - (count << slot_bits(memory))) | count << 32;
+}
 
 }  // namespace heddle::builtins

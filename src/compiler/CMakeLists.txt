@@ -1,8 +1,9 @@
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
 # Linked statically, the compiler starts several times faster and needs no LLVM on the user's machine.
-llvm_map_components_to_libnames(llvm_libraries x86codegen x86asmparser aarch64codegen aarch64asmparser nvptxcodegen
-  passes linker irreader lto dtlto option coverage frontenddriver frontendhlsl frontendopenmp windowsdriver plugins)
+llvm_map_components_to_libnames(llvm_libraries x86codegen x86asmparser aarch64codegen aarch64asmparser armcodegen
+  armasmparser riscvcodegen riscvasmparser nvptxcodegen passes linker irreader lto dtlto option coverage
+  frontenddriver frontendhlsl frontendopenmp windowsdriver plugins)
 set(clang_libraries clangCodeGen clangFrontend clangDriver clangOptions clangParse clangSerialization clangSema
   clangAPINotes clangAnalysisLifetimeSafety clangAnalysis clangASTMatchers clangEdit clangAST clangLex clangBasic
   clangSupport lldELF lldCommon)

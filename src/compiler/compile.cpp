@@ -55,7 +55,8 @@ class Job {
   Error dispatch() {
     if (request_.version != protocol::kProtocolVersion)
       return failure("heddle-compiler and the driver are from different releases");
-    if (request_.action == Action::Inspect) return inspect_spirv(request_.input).moveInto(response_.spec_constants);
+    if (request_.action == Action::Inspect)
+      return inspect_spirv(request_.input, request_.features.address_bits).moveInto(response_.spec_constants);
     if (request_.action == Action::Generate) return generate();
     if (request_.action == Action::Describe) return describe();
 
@@ -78,6 +79,7 @@ class Job {
       return protocol::is_fpga_target(request_.target) ? check_builds_as_circuits(response_.module) : Error::success();
     }
     response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(**module)};
+    response_.module.address_bits = address_bits(**module);
     return Error::success();
   }
 
@@ -93,7 +95,7 @@ class Job {
     if (!request_.directory.empty() && sys::fs::set_current_path(request_.directory))
       if (const std::error_code error = sys::fs::set_current_path("/")) return errorCodeToError(error);
     auto module = request_.language == protocol::Language::SpirV
-                      ? read_spirv(request_.input, request_.spec_constants, context_)
+                      ? read_spirv(request_.input, request_.features.address_bits, request_.spec_constants, context_)
                   : nvidia_ ? compile_nvidia_source(request_, options, *nvidia_, context_, response_)
                             : compile_source(request_, options, context_, response_);
     if (!module || !*module) return module;

@@ -12,7 +12,8 @@ namespace heddle {
 inline protocol::Features features_of_target(std::string_view target) {
   if (protocol::is_fpga_target(target)) return fpga::features();
   if (const auto gpu = protocol::VulkanTarget::parse(target)) return vulkan::features(*gpu);
-  return protocol::is_ptx_target(target) ? cuda::features() : cpu::features();
+  if (protocol::is_ptx_target(target)) return cuda::features();
+  return target.starts_with("host") ? cpu::features() : cpu::features(target.starts_with("armv7") ? 32 : 64);
 }
 
 }  // namespace heddle

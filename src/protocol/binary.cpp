@@ -30,16 +30,17 @@ bool has_fitting_size(const ArgumentInfo& argument) {
   return false;
 }
 
-bool lies_in_whole(const ArgumentInfo& member, const KernelInfo& kernel) {
+bool lies_in_whole(const ArgumentInfo& member, const KernelInfo& kernel, uint32_t address_bits) {
+  const uint32_t size = member.kind == ArgumentKind::Buffer ? address_bits / 8 : member.size;
   return member.whole < kernel.arguments.size() &&
-         uint64_t{member.member_offset} + member.size <= kernel.arguments[member.whole].size;
+         uint64_t{member.member_offset} + size <= kernel.arguments[member.whole].size;
 }
 
-bool is_consistent(const KernelInfo& kernel) {
+bool is_consistent(const KernelInfo& kernel, uint32_t address_bits) {
   return kernel.argument_bytes <= kLargestArgumentBlock &&
          std::ranges::all_of(kernel.arguments, [&](const ArgumentInfo& argument) {
            return has_fitting_size(argument) && uint64_t{argument.offset} + argument.size <= kernel.argument_bytes &&
-                  (!argument.is_member || lies_in_whole(argument, kernel));
+                  (!argument.is_member || lies_in_whole(argument, kernel, address_bits));
          });
 }
 
@@ -48,10 +49,12 @@ bool is_consistent(const ProgramBinary& binary) {
   const auto is_inside = [&](const HostVariable& variable) {
     return variable.offset <= module.global_bytes && variable.size <= module.global_bytes - variable.offset;
   };
-  return module.kind <= ModuleKind::Executable && std::ranges::all_of(module.host_variables, is_inside) &&
-         std::has_single_bit(module.global_alignment) && module.global_alignment <= UINT32_MAX &&
+  return module.kind <= ModuleKind::Executable && (module.address_bits == 32 || module.address_bits == 64) &&
+         std::ranges::all_of(module.host_variables, is_inside) && std::has_single_bit(module.global_alignment) &&
+         module.global_alignment <= UINT32_MAX &&
          (binary.code.empty() || binary.code.size() == module.kernels.size()) &&
-         std::ranges::all_of(module.kernels, [](const KernelInfo& kernel) { return is_consistent(kernel); });
+         std::ranges::all_of(module.kernels,
+                             [&](const KernelInfo& kernel) { return is_consistent(kernel, module.address_bits); });
 }
 
 }  // namespace

@@ -11,7 +11,8 @@
 /// ProgramBinary. Every release must open what an earlier one stored.
 namespace heddle::protocol {
 
-inline constexpr uint32_t kBinaryVersion = 1;
+/// 2 added Module::address_bits, which a reader of 1 would pass over.
+inline constexpr uint32_t kBinaryVersion = 2;
 
 struct ProgramBinary {
   Module module;

@@ -1,19 +1,21 @@
 #pragma once
+#include <cstddef>
 #include <cstdint>
 
 /// What a kernel asks for with HostService::DeviceEnqueue (OpenCL C spec, "Enqueuing Kernels"). Queues and events are
 /// words that mean something only to the runtime.
 namespace heddle::protocol {
 
-inline constexpr uint64_t kNullQueue = 0;
-inline constexpr uint64_t kNullEvent = ~uint64_t{0};
+inline constexpr uintptr_t kNullQueue = 0;
+inline constexpr uintptr_t kNullEvent = UINTPTR_MAX;
 
 /// OpenCL C's ndrange_t. Unused dimensions have size 1 and offset 0. Local sizes are all 0 if none was given.
+/// Each member starts at a multiple of the device's `size_t`.
 struct DeviceRange {
   uint32_t dimensions;
-  uint64_t offset[3];
-  uint64_t global_size[3];
-  uint64_t local_size[3];
+  size_t offset[3];
+  size_t global_size[3];
+  size_t local_size[3];
 };
 
 /// Each is named after its built-in, and the host call returns what that built-in does.
@@ -40,19 +42,20 @@ struct DeviceRequest {
   uint64_t queue;
   uint64_t event;
   int64_t value;
-  const DeviceRange* range;
+  alignas(8) const DeviceRange* range;
   uint64_t wait_count;
-  const uint64_t* wait_list;
-  uint64_t* event_out;
+  alignas(8) const uintptr_t* wait_list;
+  alignas(8) uintptr_t* event_out;
   /// Names an internal kernel of the caller's program. Its first argument is a Buffer, the address of a copy of
   /// `block`, and the others are Local.
-  const char* kernel;
+  alignas(8) const char* kernel;
   /// Starts with its size and its alignment, 32 bits each. It may point into the caller's argument block (a captured
   /// image), so that must last until the child has run.
-  const void* block;
+  alignas(8) const void* block;
   uint64_t local_count;
-  const uint64_t* local_sizes;
-  uint64_t* destination;
+  alignas(8) const size_t* local_sizes;
+  alignas(8) uint64_t* destination;
 };
+static_assert(sizeof(DeviceRequest) == 13 * sizeof(uint64_t));
 
 }  // namespace heddle::protocol

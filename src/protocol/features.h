@@ -96,6 +96,7 @@ struct Features {
   std::vector<std::string> extensions;
   std::vector<std::string> language;
   std::vector<uint32_t> sub_group_sizes;  ///< That a kernel may require, in rising order. A ballot has 32 bits.
+  uint32_t address_bits = 64;
 
   /// These, after the common ones.
   Features with_common() && {
@@ -110,7 +111,7 @@ struct Features {
   }
   template <class Archive>
   void fields(Archive& archive) {
-    archive(extensions, language, sub_group_sizes);
+    archive(extensions, language, sub_group_sizes, address_bits);
   }
 };
 

@@ -2,6 +2,8 @@
 #include <stdint.h>  // NOLINT(modernize-deprecated-headers): the built-ins compile this with no C++ library.
 
 /// What the runtime and running kernels agree on. Program binaries hold code that depends on it: only append.
+/// A pointer has eight bytes to itself, so that these structs, and the others that kernels read, have one layout on
+/// every processor. A 32-bit one uses the first four.
 namespace heddle::protocol {
 
 /// Argument blocks, local arguments, scratch memory and program-scope storage all start at a multiple of this.
@@ -40,19 +42,20 @@ struct Launch {
   uint64_t local_size[3];   ///< As enqueued. The last group of a dimension is smaller if this does not divide.
   uint64_t group_count[3];  ///< Rounded up.
   uint64_t dimensions;
-  void* globals;        ///< Program-scope storage.
-  void* printf_buffer;  ///< A PrintfHeader, if the kernel prints.
-  HostCall host_call;
-  void* host_state;       ///< For host_call's use.
-  void* check_state;      ///< In checked mode.
-  uint64_t local_bytes;   ///< The size of the block that holds the local arguments.
-  struct Claims* claims;  ///< If the code tests its claims.
+  alignas(8) void* globals;        ///< Program-scope storage.
+  alignas(8) void* printf_buffer;  ///< A PrintfHeader, if the kernel prints.
+  alignas(8) HostCall host_call;
+  alignas(8) void* host_state;       ///< For host_call's use.
+  alignas(8) void* check_state;      ///< In checked mode.
+  uint64_t local_bytes;              ///< The size of the block that holds the local arguments.
+  alignas(8) struct Claims* claims;  ///< If the code tests its claims.
 };
+static_assert(sizeof(Launch) == 160);
 
 /// Followed by the first and the end address of each alias set, from number 0 on.
 struct Claims {
-  const char* first_false;  ///< The text of a claim that did not hold, or NULL.
-  const char* spare;        ///< Takes the texts of those that did.
+  alignas(8) const char* first_false;  ///< The text of a claim that did not hold, or NULL.
+  alignas(8) const char* spare;        ///< Takes the texts of those that did.
 };
 
 /// Runs groups [first, end), numbered with dimension 0 fastest. `local` holds the local arguments and `scratch` has

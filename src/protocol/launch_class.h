@@ -96,6 +96,8 @@ struct KernelCode {
   /// If not 0, it also exports kSoloEntryPoint, which on one thread is likely to be so many times as fast as the
   /// others.
   uint32_t solo_gain = 0;
+  /// Its vector instructions take subnormal numbers for zero, so the thread must run in the mode where scalar ones do.
+  bool flushes_subnormals = false;
 
   bool is_draft() const { return draft_limit.items != 0; }
 
@@ -107,7 +109,8 @@ struct KernelCode {
   template <class Archive>
   void fields(Archive& archive) {
     archive(image, fixed_bytes, item_bytes, width, prefers_tiles, worth_fixing, checks, transposed, plans, fiber_items,
-            reference_lanes, stack_bytes, tests_claims, unwritten_sets, draft_limit, solo_gain, notes);
+            reference_lanes, stack_bytes, tests_claims, unwritten_sets, draft_limit, solo_gain, notes,
+            flushes_subnormals);
   }
 };
 

@@ -8,6 +8,7 @@
 /// program binaries: append members and enumerators, never reorder them.
 namespace heddle::protocol {
 
+/// An address or an offset has 8 bytes of the argument block on every device.
 enum class ArgumentKind : uint8_t {
   Value,    ///< `size` bytes, as given.
   Buffer,   ///< A global or constant pointer: 8 bytes, the device address.
@@ -105,10 +106,11 @@ struct Module {
   uint64_t global_bytes = 0;         ///< Program-scope storage. If not zero, `kernels` has kInitialiserKernel.
   uint64_t global_alignment = 4096;  ///< Of that storage. The default is for binaries that did not record it.
   std::vector<HostVariable> host_variables;
+  uint32_t address_bits = 64;  ///< Of pointers and `size_t`: 32 or 64. Format version 1 has only 64.
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(kind, ir, kernels, global_bytes, global_alignment, host_variables);
+    archive(kind, ir, kernels, global_bytes, global_alignment, host_variables, address_bits);
   }
 };
 

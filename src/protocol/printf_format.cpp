@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cinttypes>
 #include <clocale>
 #include <cmath>
 #include <cstdio>
@@ -115,15 +116,15 @@ void append_integer(std::string& out, Conversion conversion, const Item& item, s
   const uint64_t at_top = item.bits(lane) << spare;
   if (conversion.letter == 'p') {
     std::string address;
-    append(address, {.precision = 16}, "lx", at_top >> spare);
+    append(address, {.precision = 16}, PRIx64, at_top >> spare);
     conversion.precision = kAbsent;
     append(out, conversion, "s", ("0x" + address).c_str());
   } else if (conversion.letter == 'c') {
     append(out, conversion, "c", static_cast<int>(item.bits(lane) & 0xff));
   } else if (is_one_of(conversion.letter, "di")) {
-    append(out, conversion, "ld", static_cast<int64_t>(at_top) >> spare);
+    append(out, conversion, PRId64, static_cast<int64_t>(at_top) >> spare);
   } else {
-    append(out, conversion, {'l', conversion.letter}, at_top >> spare);
+    append(out, conversion, {'l', 'l', conversion.letter}, static_cast<unsigned long long>(at_top >> spare));
   }
 }
 

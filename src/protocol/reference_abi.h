@@ -7,9 +7,9 @@ namespace heddle::protocol {
 
 /// All that a work-item can ask about itself. The entry point takes its address in place of the first group.
 struct WorkItem {
-  const Launch* launch;
-  char* local_arguments;
-  char* local_variables;
+  alignas(8) const Launch* launch;
+  alignas(8) char* local_arguments;
+  alignas(8) char* local_variables;
   uint64_t global_id[3];
   uint64_t local_id[3];
   uint64_t group_id[3];

@@ -50,7 +50,7 @@ struct SpecConstant {
 struct Request {
   uint32_t version = kProtocolVersion;
   Action action = Action::Build;
-  /// "host", "x86-64", "x86-64-v2" to "x86-64-v4", "aarch64", or "sm_" and a compute capability.
+  /// "host", a processor of compiler/targets/cpu/machine.cpp, or "sm_" and a compute capability.
   std::string target = "host";
   std::string options;    ///< As the application gave them.
   std::string directory;  ///< Relative paths start here.

@@ -19,8 +19,9 @@ uint64_t now() {
 }
 
 void futex_wait(const std::atomic<uint32_t>& word, uint32_t value, uint64_t nanoseconds) {
-  const timespec limit{static_cast<time_t>(nanoseconds / kSecond), static_cast<long>(nanoseconds % kSecond)};
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nanoseconds ? &limit : nullptr);
+  // This call takes two longs, also where a 32-bit system's `timespec` has grown.
+  const long limit[] = {static_cast<long>(nanoseconds / kSecond), static_cast<long>(nanoseconds % kSecond)};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nanoseconds ? limit : nullptr);
 }
 
 void futex_wake(const std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }

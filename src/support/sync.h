@@ -13,6 +13,10 @@ inline void spin_hint() {
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   __asm__ volatile("isb");
+#elif defined(__arm__)
+  __asm__ volatile("yield");
+#elif defined(__riscv)
+  __asm__ volatile(".insn i 0x0f, 0, zero, zero, 0x010");  // `pause`, which older processors take for a fence.
 #endif
 }
 

@@ -1,7 +1,7 @@
 heddle_add_opencl_test(binary-tests binary_test.cpp GPU)
 target_link_libraries(binary-tests PRIVATE heddle_support)
 target_compile_definitions(binary-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}"
-                           OWN_TARGET="$<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,aarch64,x86-64>")
+                           PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 
 # As on a board that has only the driver.
 add_test(NAME binary-tests-no-compiler COMMAND binary-tests)

@@ -14,8 +14,8 @@ class StoredBinary : public OpenClTest {
   }
 
   /// Null if it is refused.
-  cl_program load(const std::string& target) {
-    const std::string bytes = read_file(FIXTURES "/version1-" + target + ".bin").value();
+  cl_program load(const std::string& name) {
+    const std::string bytes = read_file(FIXTURES "/" + name + ".bin").value();
     const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
     const size_t size = bytes.size();
     cl_program program =
@@ -24,10 +24,29 @@ class StoredBinary : public OpenClTest {
   }
 };
 
-TEST_F(StoredBinary, Version1RunsWhereItsTargetMatchesOrThereIsACompiler) {
-  for (const std::string target : {"x86-64", "aarch64"}) {
-    cl_program program = load(target);
-    if (target != OWN_TARGET && !has_compiler()) {
+struct Fixture {
+  const char* name;
+  std::string_view processor;
+  cl_uint address_bits;
+};
+
+constexpr Fixture kFixtures[] = {{"version1-x86-64", "x86_64", 64},
+                                 {"version1-aarch64", "aarch64", 64},
+                                 {"version2-x86-64", "x86_64", 64},
+                                 {"version2-armv7", "armv7l", 32},
+                                 {"version2-rv64gc", "riscv64", 64}};
+
+TEST_F(StoredBinary, RunsWhereItsTargetMatchesOrThereIsACompiler) {
+  for (const auto& [name, processor, address_bits] : kFixtures) {
+    SCOPED_TRACE(name);
+    cl_program program = load(name);
+    if (address_bits != info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS)) {
+      EXPECT_FALSE(program);
+      EXPECT_NE(last_reason().find(std::to_string(address_bits) + "-bit addresses"), std::string::npos)
+          << last_reason();
+      continue;
+    }
+    if (processor != PROCESSOR && !has_compiler()) {
       EXPECT_FALSE(program);
       EXPECT_NE(last_reason().find("no machine code"), std::string::npos) << last_reason();
       continue;

@@ -112,6 +112,7 @@ void describe_argument(const Argument& argument, protocol::KernelInfo& kernel_in
   Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
   info.size = layout.getTypeAllocSize(type);
   Align alignment = layout.getABITypeAlign(type);
+  if (type->isPointerTy() && !argument.hasByValAttr()) alignment = Align(info.size = sizeof(uint64_t));
   info.image_type = image_type(base_type);
 
   if (argument.hasByValAttr()) {

@@ -21,6 +21,12 @@ struct CodeOptions {
 
 inline llvm::Error failure(const llvm::Twine& reason) { return llvm::createStringError(reason); }
 
+/// Of Heddle IR whose pointers have 32 or 64 bits.
+inline const char* ir_triple(unsigned address_bits) {
+  return address_bits == 32 ? "spir-unknown-unknown" : "spir64-unknown-unknown";
+}
+inline unsigned address_bits(const llvm::Module& module) { return module.getDataLayout().getPointerSizeInBits(); }
+
 std::string write_module(const llvm::Module& module);
 llvm::Expected<std::unique_ptr<llvm::Module>> read_module(std::string_view bitcode, llvm::LLVMContext& context);
 

@@ -17,9 +17,11 @@ struct Optimiser::State {
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
   StringMap<FunctionPassManager> pipelines;
+  bool flushes_floats = false;
 };
 
-Optimiser::Optimiser(TargetMachine* machine) : state_(std::make_unique<State>(machine)) {
+Optimiser::Optimiser(TargetMachine* machine, bool flushes_floats) : state_(std::make_unique<State>(machine)) {
+  state_->flushes_floats = flushes_floats;
   // Kernels have no C library: a user's function called `exp` or `free` is only that.
   TargetLibraryInfoImpl library(machine ? machine->getTargetTriple() : Triple());
   library.disableAllFunctions();
@@ -44,6 +46,7 @@ void Optimiser::run(Function& function, StringRef pipeline) {
   if (is_new)
     if (Error error = state_->builder.parsePassPipeline(entry->second, pipeline))
       reportFatalInternalError(std::move(error));
+  if (state_->flushes_floats) function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
   entry->second.run(function, fresh_analyses());
   fresh_analyses();
 }

@@ -13,7 +13,7 @@ namespace heddle::compiler {
 /// Runs LLVM's own passes and analyses for one target.
 class Optimiser {
  public:
-  explicit Optimiser(llvm::TargetMachine* machine);
+  explicit Optimiser(llvm::TargetMachine* machine, bool flushes_floats = false);
   ~Optimiser();
 
   /// `pipeline` is a list of function passes, as `opt -passes=` takes it.

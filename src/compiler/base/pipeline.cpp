@@ -51,7 +51,11 @@ Expected<StageControls> StageControls::parse(StringRef text) {
 }
 
 Pipeline::Pipeline(const Target& target, Module& module, StageControls controls, std::string& log)
-    : target(target), controls(std::move(controls)), optimiser(target.machine.get()), log(log), module_(module) {}
+    : target(target),
+      controls(std::move(controls)),
+      optimiser(target.machine.get(), target.flushes_without_fail),
+      log(log),
+      module_(module) {}
 
 void Pipeline::run(StringRef name, function_ref<void()> stage) { observe(name, "", stage); }
 

@@ -3,9 +3,10 @@
 
 #include <optional>
 
-/// Heddle IR is Clang's spir64 IR with these changes: an image is a `ptr` to an ImageDescriptor, a sampler is an
-/// `i32` of sampler bits, and the other opaque types are a `ptr`. Built-ins are calls
-/// by their mangled names until link_builtins() defines them in terms of the primitives here, which each target lowers.
+/// Heddle IR is Clang's spir64 or spir IR with these changes: an image is a `ptr` to an ImageDescriptor, a sampler is
+/// an `i32` of sampler bits, and the other opaque types are a `ptr`. Built-ins are calls by their mangled names until
+/// link_builtins() defines them in terms of the primitives here, which each target lowers. Their types are the same
+/// with either width of pointer.
 namespace heddle::compiler {
 
 enum AddressSpace : unsigned { kPrivate = 0, kGlobal = 1, kConstant = 2, kLocal = 3, kGeneric = 4 };

@@ -222,8 +222,10 @@ Origin Origins::origin_of(Value* pointer) {
   } else if (auto* element = dyn_cast<GetElementPtrInst>(pointer)) {
     origin = origin_of(element->getPointerOperand());
     IRBuilder<> builder(element);
-    origin.parts[Origin::kOffset] =
-        builder.CreateAdd(origin[Origin::kOffset], emitGEPOffset(&builder, kernel_.getDataLayout(), element, true));
+    Value* step = emitGEPOffset(&builder, kernel_.getDataLayout(), element, true);
+    // The sum wraps as the address does.
+    Value* sum = builder.CreateAdd(builder.CreateTrunc(origin[Origin::kOffset], step->getType()), step);
+    origin.parts[Origin::kOffset] = builder.CreateSExt(sum, builder.getInt64Ty());
   } else if (auto* choice = dyn_cast<SelectInst>(pointer)) {
     const Origin yes = origin_of(choice->getTrueValue()), no = origin_of(choice->getFalseValue());
     for (auto [part, a, b] : zip(origin.parts, yes.parts, no.parts))

@@ -9,6 +9,7 @@
 #include <clang/Sema/Sema.h>
 
 #include "compiler/analysis/kernel_info.h"
+#include "compiler/base/module_io.h"
 #include "compiler/frontend/inline_ptx.h"
 #include "compiler/frontend/prelude.h"
 #include "compiler/frontend/source_files.h"
@@ -115,15 +116,16 @@ void allow_repeated_inline_functions(llvm::Module& module) {
 std::vector<std::string> cc1_arguments(const protocol::Request& request, const BuildOptions& options,
                                        const Dialect& dialect) {
   std::vector<std::string> arguments = {
-      "-triple", "spir64-unknown-unknown", "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc",
-      "-nobuiltininc", "-isystem", kSystemFolder, "-O2", "-disable-llvm-passes", "-disable-llvm-verifier",
-      "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50", "-fbracket-depth", "1024",
+      "-triple", ir_triple(request.features.address_bits), "-finclude-default-header", "-fdeclare-opencl-builtins",
+      "-nostdsysteminc", "-nobuiltininc", "-isystem", kSystemFolder, "-O2", "-disable-llvm-passes",
+      "-disable-llvm-verifier", "-ffp-contract=on", "-cl-kernel-arg-info", "-fno-builtin", "-ferror-limit", "50",
+      "-fbracket-depth", "1024",
       // Real kernels read memory through any type. The launch class tells us more than types could.
       "-relaxed-aliasing",
       // Older compilers took these, and programs still ship them.
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
       "-Wno-unsafe-buffer-usage", "-Wno-builtin-macro-redefined", "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310",
-      "-D__HEDDLE__=1", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"};
+      "-D__HEDDLE__=1", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64", "-U__SPIR32__", "-U__SPIR32"};
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
   if (dialect.standard == "CL3.1")
     add({"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});

@@ -92,6 +92,7 @@ Expected<protocol::Module> make_executable(Module& module, const protocol::Featu
   for (const protocol::KernelInfo& kernel : result.kernels)
     if (Error error = check_sub_group_size(kernel, device)) return error;
   result.ir = write_module(module);
+  result.address_bits = address_bits(module);
   return result;
 }
 

@@ -44,6 +44,8 @@ class Body : public llvm::IRBuilder<> {
   const CodeOptions& options() const { return options_.code; }
   BitcodeLibrary& library() const { return library_; }
 
+  /// The program's `size_t`.
+  llvm::IntegerType* size_type() { return getIntPtrTy(module().getDataLayout()); }
   Type* result_type() const { return function_.getReturnType(); }
   unsigned argument_count() const { return function_.arg_size(); }
   Value* argument(unsigned index) const { return function_.getArg(index); }

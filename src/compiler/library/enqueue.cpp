@@ -7,7 +7,6 @@ namespace heddle::compiler::library {
 namespace {
 
 using protocol::DeviceOperation;
-using protocol::DeviceRange;
 using protocol::DeviceRequest;
 
 constexpr size_t kQueue = offsetof(DeviceRequest, queue);
@@ -53,19 +52,21 @@ constexpr Builtin request(std::string_view name) {
 template <unsigned dimensions>
 Value* ndrange(Body& b) {
   const unsigned given = b.argument_count() - 1;
+  llvm::IntegerType* size = b.size_type();
+  // The members of a DeviceRange, by their first word.
+  constexpr size_t kOffset = 1, kGlobalSize = 4, kLocalSize = 7;
   auto fill = [&](size_t member, unsigned argument, uint64_t if_absent, uint64_t if_unused) {
     for (size_t d = 0; d < 3; d++) {
-      Value* value = b.getInt64(argument == 0 ? if_absent : if_unused);
+      Value* value = llvm::ConstantInt::get(size, argument == 0 ? if_absent : if_unused);
       if (argument != 0 && d < dimensions) value = b.argument(argument);
-      if (value->getType()->isPointerTy())
-        value = b.CreateLoad(b.getInt64Ty(), b.CreateConstInBoundsGEP1_64(b.getInt64Ty(), value, d));
-      store_at(b, b.argument(0), member + 8 * d, value);
+      if (value->getType()->isPointerTy()) value = b.CreateLoad(size, b.CreateConstInBoundsGEP1_64(size, value, d));
+      store_at(b, b.argument(0), (member + d) * size->getBitWidth() / 8, value);
     }
   };
-  store_at(b, b.argument(0), offsetof(DeviceRange, dimensions), b.getInt32(dimensions));
-  fill(offsetof(DeviceRange, offset), given == 3 ? 1 : 0, 0, 0);
-  fill(offsetof(DeviceRange, global_size), given == 3 ? 2 : 1, 1, 1);
-  fill(offsetof(DeviceRange, local_size), given == 1 ? 0 : given, 0, 1);
+  store_at(b, b.argument(0), 0, b.getInt32(dimensions));
+  fill(kOffset, given == 3 ? 1 : 0, 0, 0);
+  fill(kGlobalSize, given == 3 ? 2 : 1, 1, 1);
+  fill(kLocalSize, given == 1 ? 0 : given, 0, 1);
   return nullptr;
 }
 

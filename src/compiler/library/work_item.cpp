@@ -18,7 +18,7 @@ Value* query_dimension(Body& b, Primitive primitive, uint64_t beyond, unsigned d
 
 template <Primitive primitive, uint64_t beyond>
 Value* query(Body& b) {
-  return query_dimension(b, primitive, beyond);
+  return b.CreateTrunc(query_dimension(b, primitive, beyond), b.result_type());
 }
 
 Value* linear_id(Body& b, Primitive size, llvm::function_ref<Value*(unsigned)> id) {
@@ -35,10 +35,11 @@ Value* wide_local_linear_id(Body& b) {
 }
 
 Value* global_linear_id(Body& b) {
-  return linear_id(b, Primitive::GlobalSize, [&](unsigned d) {
+  Value* linear = linear_id(b, Primitive::GlobalSize, [&](unsigned d) {
     Value* id = along(b, Primitive::GlobalId, d);
     return b.CreateSub(id, along(b, Primitive::GlobalOffset, d), "", true);
   });
+  return b.CreateTrunc(linear, b.result_type());
 }
 
 Value* volume(Body& b, Primitive size) {
@@ -101,8 +102,8 @@ Value* async_copy(Body& b, Value* stride) {
     const bool strided = base->getType()->getPointerAddressSpace() != kLocal;
     return b.CreateInBoundsGEP(type, base, strided ? b.CreateMul(index, stride) : index);
   };
-  Value* first = wide_local_linear_id(b);
-  Value* step = b.CreateZExt(local_linear_size(b), b.getInt64Ty());
+  Value* first = b.CreateTrunc(wide_local_linear_id(b), b.size_type());
+  Value* step = b.CreateZExt(local_linear_size(b), b.size_type());
   const llvm::Align alignment(pointee.bits / 8);
   b.loop(first, b.argument(2), step, [&](Value* index) {
     Value* value = b.CreateAlignedLoad(type, address(b.argument(1), index), alignment);
@@ -122,7 +123,7 @@ constexpr Builtin kTable[] = {
     {"get_num_groups", 1, query<Primitive::NumGroups, 1>},
     {"get_work_dim", 0, [](Body& b) { return b.primitive(Primitive::WorkDim); }},
     {"get_global_linear_id", 0, global_linear_id},
-    {"get_local_linear_id", 0, wide_local_linear_id},
+    {"get_local_linear_id", 0, [](Body& b) { return b.CreateTrunc(wide_local_linear_id(b), b.result_type()); }},
     {"get_sub_group_size", 0, sub_group_size},
     {"get_max_sub_group_size", 0, max_sub_group_size},
     {"get_num_sub_groups", 0, sub_group_count},
@@ -137,7 +138,7 @@ constexpr Builtin kTable[] = {
     {"__to_local", 1, to_space<kLocal>},
     {"__to_private", 1, to_space<kPrivate>},
     {"get_fence", 1, get_fence},
-    {"async_work_group_copy", 4, [](Body& b) { return async_copy(b, b.getInt64(1)); }},
+    {"async_work_group_copy", 4, [](Body& b) { return async_copy(b, llvm::ConstantInt::get(b.size_type(), 1)); }},
     {"async_work_group_strided_copy", 5, [](Body& b) { return async_copy(b, b.argument(3)); }},
     {"wait_group_events", 2, [](Body& b) { return b.primitive(Primitive::Barrier); }},
     {"prefetch", 2, [](Body&) -> Value* { return nullptr; }},  // A hint, and the hardware does better without.

@@ -14,6 +14,7 @@
 #include "compiler/passes/debug_info.h"
 #include "compiler/passes/fast_math.h"
 #include "compiler/passes/first_round.h"
+#include "compiler/passes/flushing.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/legalise.h"
 #include "compiler/passes/lone_groups.h"
@@ -40,7 +41,8 @@ void retarget(Module& module, const Target& target) {
   renumber_address_spaces(module, target.address_spaces);
   flatten_debug_info(module);
   module.setTargetTriple(target.machine->getTargetTriple());
-  module.setDataLayout(target.machine->createDataLayout());
+  module.setDataLayout(target.data_layout.empty() ? target.machine->createDataLayout()
+                                                  : DataLayout(target.data_layout));
   for (GlobalObject& global : module.global_objects()) {
     if (global.isDeclaration()) continue;
     global.setComdat(nullptr);
@@ -105,6 +107,7 @@ Error make_self_contained(Module& module, const CodeOptions& options, Pipeline& 
   pipeline.run("fix-contraction", [&] {
     for (Function& function : module) fix_contraction(function, pipeline.target);
   });
+  if (pipeline.target.flushes_without_fail) pipeline.run("mark-flushes", [&] { for_each(module, mark_flushes); });
   pipeline.run("retarget", [&] { retarget(module, pipeline.target); });
   pipeline.run("realign-variables", [&] { realign_variables(module); });
   return Error::success();

@@ -76,7 +76,7 @@ void limit_time(uint32_t seconds) {
   overran = last_words("compiling took more than " + std::to_string(seconds) +
                        " s; HEDDLE_COMPILER_SECONDS raises the limit");
   std::signal(SIGPROF, [](int) { give_up(overran); });
-  const itimerval timer{.it_value = {.tv_sec = seconds}};
+  const itimerval timer{.it_value = {.tv_sec = static_cast<time_t>(seconds)}};
   setitimer(ITIMER_PROF, &timer, nullptr);
 }
 

@@ -68,10 +68,11 @@ llvm::StringRef literal_string(Words words) {
   return {text, words.empty() ? 0 : strnlen(text, 4 * words.size())};
 }
 
-llvm::Expected<Binary> Binary::parse(std::string_view bytes) {
+llvm::Expected<Binary> Binary::parse(std::string_view bytes, unsigned address_bits) {
   if (bytes.size() < 4 * kHeaderWords || bytes.size() % 4 != 0) return invalid("the module is truncated");
   if (bytes.size() > kMaxBytes) return failure("the SPIR-V module is larger than 256 MiB");
   Binary binary;
+  binary.address_bits_ = address_bits;
   std::vector<uint32_t>& words = binary.words_;
   words.resize(bytes.size() / 4);
   std::memcpy(words.data(), bytes.data(), bytes.size());
@@ -154,8 +155,9 @@ Error Binary::index() {
     switch (in.opcode) {
     case spv::OpMemoryModel:
       if (in[1] != spv::MemoryModelOpenCL) return failure("the SPIR-V module is a shader, not an OpenCL program");
-      if (in[0] != spv::AddressingModelPhysical64)
-        return failure("the SPIR-V module does not use the device's 64-bit addresses (Physical64)");
+      if (in[0] != (address_bits_ == 32 ? spv::AddressingModelPhysical32 : spv::AddressingModelPhysical64))
+        return failure("the SPIR-V module does not use the device's " + llvm::Twine(address_bits_) +
+                       "-bit addresses (Physical" + llvm::Twine(address_bits_) + ")");
       has_memory_model = true;
       break;
     case spv::OpName: names_[target] = literal_string(in.from(1)); break;

@@ -30,12 +30,13 @@ struct Instruction {
 /// The literal string at the start of `words`. It takes size() / 4 + 1 words.
 llvm::StringRef literal_string(Words words);
 
-/// A SPIR-V module for 64-bit OpenCL, less its debug information and unused hints, indexed by id. Its layout is sound;
+/// A SPIR-V module for OpenCL, less its debug information and unused hints, indexed by id. Its layout is sound;
 /// the translator checks the operands.
 class Binary {
  public:
-  static llvm::Expected<Binary> parse(std::string_view bytes);
+  static llvm::Expected<Binary> parse(std::string_view bytes, unsigned address_bits);
 
+  unsigned address_bits() const { return address_bits_; }
   llvm::ArrayRef<Instruction> instructions() const { return instructions_; }
   size_t id_bound() const { return definitions_.size(); }
 
@@ -55,6 +56,7 @@ class Binary {
   llvm::Error check_layout() const;
   llvm::Error index();
 
+  unsigned address_bits_ = 0;
   std::vector<uint32_t> words_;  ///< In the host's byte order.
   std::vector<Instruction> instructions_;
   std::vector<uint32_t> definitions_;  ///< For each id, one more than its instruction's index, or zero.

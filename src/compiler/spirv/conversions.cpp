@@ -24,8 +24,8 @@ Value* reinterpret(Translator& t, const Instruction& in) {
   Value* x = t.value(in[0]);
   Type* type = t.type(in.type);
   if (x->getType()->isPointerTy() && type->isPointerTy()) return t.CreateAddrSpaceCast(x, type);
-  if (x->getType()->isPointerTy()) x = t.CreatePtrToInt(x, t.getInt64Ty());
-  Type* bits = type->isPointerTy() ? t.getInt64Ty() : type;
+  if (x->getType()->isPointerTy()) x = t.CreatePtrToInt(x, t.size_type());
+  Type* bits = type->isPointerTy() ? t.size_type() : type;
   if (!llvm::CastInst::isBitCastable(x->getType(), bits)) return t.invalid("OpBitcast changes a value's size", type);
   return type->isPointerTy() ? t.CreateIntToPtr(t.CreateBitCast(x, bits), type) : t.CreateBitCast(x, type);
 }

@@ -140,7 +140,7 @@ Value* broadcast(Translator& t, const Instruction& in) {
   if (!id->getType()->isIntOrIntVectorTy() || lanes_of(id->getType()) > 3) return reject_opcode(t, in);
   llvm::SmallVector<Operand> coordinates;
   for (unsigned i = 0; i < lanes_of(id->getType()); i++)
-    coordinates.push_back(t.operand(t.CreateZExtOrTrunc(t.lane(id, i), t.getInt64Ty()), Sign::Unsigned));
+    coordinates.push_back(t.operand(t.CreateZExtOrTrunc(t.lane(id, i), t.size_type()), Sign::Unsigned));
   return by_lane(t, name, in[1], coordinates);
 }
 
@@ -240,9 +240,9 @@ Value* translate_group(Translator& t, const Instruction& in) {
   case spv::OpGroupAny: return call("any", t.operand(in[1]));
   case spv::OpGroupBroadcast: return broadcast(t, in);
   case spv::OpGroupAsyncCopy:
-    return t.builtin(
-        "async_" + group_prefix(t, in) + "strided_copy", t.getPtrTy(),
-        {t.operand(in[1]), t.operand(in[2]), as_unsigned(t, in[3], 64), as_unsigned(t, in[4], 64), t.operand(in[5])});
+    return t.builtin("async_" + group_prefix(t, in) + "strided_copy", t.getPtrTy(),
+                     {t.operand(in[1]), t.operand(in[2]), as_unsigned(t, in[3], t.binary().address_bits()),
+                      as_unsigned(t, in[4], t.binary().address_bits()), t.operand(in[5])});
   case spv::OpGroupWaitEvents:
     return t.builtin("wait_group_events", t.getVoidTy(), {t.operand(in[1]), t.operand(in[2])});
   case spv::OpGroupNonUniformElect: return call("elect", {});

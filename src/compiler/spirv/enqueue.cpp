@@ -37,19 +37,21 @@ Value* build_range(Translator& t, const Instruction& in) {
   Type* type = t.type(in.type);
   Type* sizes = t.value(in[0])->getType();
   const unsigned dimensions = sizes->isArrayTy() ? sizes->getArrayNumElements() : 1;
-  Type* triple = llvm::ArrayType::get(t.getInt64Ty(), 3);
+  Type* triple = llvm::ArrayType::get(t.size_type(), 3);
   if (type != llvm::StructType::get(t.getInt32Ty(), triple, triple, triple))
     return t.reject("an ND-range has an unknown layout", type);
   const auto part = [&](Id id, unsigned dimension) {
     Value* value = t.value(id);
-    if (value->getType() != sizes) return t.reject("an ND-range's sizes differ in type", t.getInt64Ty());
+    if (value->getType() != sizes) return t.reject("an ND-range's sizes differ in type", t.size_type());
     return sizes->isArrayTy() ? t.CreateExtractValue(value, dimension) : value;
   };
   Value* range = t.CreateInsertValue(llvm::PoisonValue::get(type), t.getInt32(dimensions), 0);
-  Value* unused_local = t.CreateZExt(t.CreateIsNotNull(part(in[1], 0)), t.getInt64Ty());
+  Value* unused_local = t.CreateZExt(t.CreateIsNotNull(part(in[1], 0)), t.size_type());
   for (unsigned d = 0; d < 3; d++) {
-    range = t.CreateInsertValue(range, d < dimensions ? part(in[2], d) : t.getInt64(0), {1, d});
-    range = t.CreateInsertValue(range, d < dimensions ? part(in[0], d) : t.getInt64(1), {2, d});
+    range =
+        t.CreateInsertValue(range, d < dimensions ? part(in[2], d) : llvm::ConstantInt::get(t.size_type(), 0), {1, d});
+    range =
+        t.CreateInsertValue(range, d < dimensions ? part(in[0], d) : llvm::ConstantInt::get(t.size_type(), 1), {2, d});
     range = t.CreateInsertValue(range, d < dimensions ? part(in[1], d) : unused_local, {3, d});
   }
   return range;
@@ -57,11 +59,11 @@ Value* build_range(Translator& t, const Instruction& in) {
 
 Value* enqueue_kernel(Translator& t, const Instruction& in) {
   const Words locals = in.from(10);
-  Value* sizes = t.temporary(llvm::ArrayType::get(t.getInt64Ty(), locals.size() + 1));
+  Value* sizes = t.temporary(llvm::ArrayType::get(t.size_type(), locals.size() + 1));
   for (const auto [index, id] : llvm::enumerate(locals)) {
     Value* size = t.value(id);
-    if (size->getType()->isPointerTy()) size = t.CreateLoad(t.getInt64Ty(), size);  // As llvm-spirv passes it.
-    t.CreateStore(t.CreateZExt(size, t.getInt64Ty()), t.CreateConstGEP1_64(t.getInt64Ty(), sizes, index));
+    if (size->getType()->isPointerTy()) size = t.CreateLoad(t.size_type(), size);  // As llvm-spirv passes it.
+    t.CreateStore(t.CreateZExtOrTrunc(size, t.size_type()), t.CreateConstGEP1_64(t.size_type(), sizes, index));
   }
   return t.call("__enqueue_kernel_events_varargs", t.getInt32Ty(),
                 {t.value(in[0]), t.value(in[1]), range_address(t, in[2]), t.value(in[3]), generic(t, in[4]),

@@ -41,7 +41,8 @@ Value* query_size(Translator& t, const Instruction& in) {
   return t.by_lane(type, [&](unsigned i) {
     const bool layers = arrayed && i + 1 == lanes_of(type);
     const char* name = layers ? "array_size" : std::array{"width", "height", "depth"}[i % 3];
-    Value* size = t.builtin(llvm::Twine("get_image_") + name, t.getIntNTy(layers ? 64 : 32), t.operand(in[0]));
+    Value* size =
+        t.builtin(llvm::Twine("get_image_") + name, layers ? t.size_type() : t.getInt32Ty(), t.operand(in[0]));
     return t.CreateZExtOrTrunc(size, type->getScalarType());
   });
 }

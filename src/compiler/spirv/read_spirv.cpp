@@ -85,9 +85,10 @@ struct Translation {
 Translation translate(const Binary& binary, const std::vector<protocol::SpecConstant>& constants,
                       llvm::LLVMContext& context) {
   auto module = std::make_unique<llvm::Module>("<spirv>", context);
-  const llvm::Triple triple("spir64-unknown-unknown");
+  const llvm::Triple triple(ir_triple(binary.address_bits()));
   module->setTargetTriple(triple);
-  module->setDataLayout(triple.computeDataLayout());
+  // LLVM's layout for `spir`, unlike Clang's, leaves the size of a pointer out.
+  module->setDataLayout(triple.computeDataLayout() + (binary.address_bits() == 32 ? "-p:32:32" : ""));
   Translator t(binary, *module);
   translate_module(t, constants);
   std::string complaint;
@@ -100,8 +101,8 @@ Translation translate(const Binary& binary, const std::vector<protocol::SpecCons
 
 }  // namespace
 
-llvm::Expected<std::vector<protocol::SpecConstant>> inspect_spirv(std::string_view bytes) {
-  llvm::Expected<Binary> binary = Binary::parse(bytes);
+llvm::Expected<std::vector<protocol::SpecConstant>> inspect_spirv(std::string_view bytes, unsigned address_bits) {
+  llvm::Expected<Binary> binary = Binary::parse(bytes, address_bits);
   if (!binary) return binary.takeError();
   llvm::LLVMContext context;
   if (const Translation trial = translate(*binary, {}, context); trial.is_invalid) return failure(trial.problem);
@@ -114,10 +115,10 @@ llvm::Expected<std::vector<protocol::SpecConstant>> inspect_spirv(std::string_vi
   return constants;
 }
 
-llvm::Expected<std::unique_ptr<llvm::Module>> read_spirv(std::string_view bytes,
+llvm::Expected<std::unique_ptr<llvm::Module>> read_spirv(std::string_view bytes, unsigned address_bits,
                                                          const std::vector<protocol::SpecConstant>& constants,
                                                          llvm::LLVMContext& context) {
-  llvm::Expected<Binary> binary = Binary::parse(bytes);
+  llvm::Expected<Binary> binary = Binary::parse(bytes, address_bits);
   if (!binary) return binary.takeError();
   Translation result = translate(*binary, constants, context);
   if (!result.module) return failure(result.problem);

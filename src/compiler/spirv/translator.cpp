@@ -191,10 +191,11 @@ Value* Translator::builtin_variable(Id id, uint32_t which) {
     return reject(name_of("BuiltIn", which) + " is not supported", pointer);
   llvm::AllocaInst* copy = temporary(content);
   const auto along = [&](unsigned dimension) {
-    Value* size = builtin(entry->function, getInt64Ty(), {operand(getInt32(dimension), Sign::Unsigned)});
+    Value* size = builtin(entry->function, size_type(), {operand(getInt32(dimension), Sign::Unsigned)});
     return CreateZExtOrTrunc(size, content->getScalarType());
   };
-  Type* natural = content->getWithNewBitWidth(llvm::StringRef(entry->function).contains("linear") ? 64 : 32);
+  Type* natural =
+      content->getWithNewBitWidth(llvm::StringRef(entry->function).contains("linear") ? binary_.address_bits() : 32);
   CreateStore(
       entry->per_dimension ? by_lane(content, along) : CreateZExtOrTrunc(builtin(entry->function, natural), content),
       copy);

@@ -29,6 +29,7 @@ class Translator : public llvm::IRBuilder<llvm::TargetFolder> {
 
   const Binary& binary() const { return binary_; }
   llvm::Module& module() const { return module_; }
+  llvm::IntegerType* size_type() { return getIntNTy(binary_.address_bits()); }
   const std::string& problem() const { return problem_; }
 
   /// Whether the problem is the module's fault, and not something that Heddle lacks.

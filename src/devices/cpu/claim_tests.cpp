@@ -31,7 +31,8 @@ Hash ClaimTests::hash_unwritten() const {
   std::string hashes;
   for (const KernelLaunch::Binding& binding : launch_.bindings)
     if (std::ranges::count(code_.unwritten_sets, set_of(launch_, binding)) > 0)
-      hashes += hash_bytes({reinterpret_cast<const char*>(binding.begin), binding.end - binding.begin}).hex();
+      hashes +=
+          hash_bytes(std::string_view(reinterpret_cast<const char*>(binding.begin), binding.end - binding.begin)).hex();
   return hash_bytes(hashes);
 }
 

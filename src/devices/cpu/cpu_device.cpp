@@ -9,8 +9,10 @@
 #include "devices/cpu/features.h"
 #include "devices/cpu/launch_policy.h"
 #include "devices/cpu/processor.h"
+#include "runtime/base/diagnostics.h"
 #include "runtime/commands/transfer.h"
 #include "runtime/host/cores.h"
+#include "runtime/host/host_memory.h"
 #include "support/fork.h"
 #include "support/settings.h"
 
@@ -19,7 +21,9 @@ namespace {
 
 constexpr uint64_t kMaxGroupSize = protocol::kCpuMaxGroupSize;
 /// What one worker may need for the private memory of a group.
-constexpr uint64_t kMostScratchBytes = protocol::kSmallObjectBytes;
+constexpr uint64_t kMostScratchBytes = by_address_space(protocol::kSmallObjectBytes, 64 << 20);
+/// The program, its libraries and its own copies of the data need addresses too.
+constexpr uint64_t kMostGlobalBytes = by_address_space(UINT64_MAX, 1536 << 20);
 
 class CpuStream final : public Stream {
  public:
@@ -86,7 +90,12 @@ class CpuDevice final : public Device {
 
 Ref<Device> create_cpu_device() {
   const cpu::Processor processor = cpu::identify_processor();
+  if (processor.why_unusable) {
+    if (diagnostics.log) print_diagnostic(format("heddle: there is no CPU device: {}\n", processor.why_unusable));
+    return nullptr;
+  }
   DeviceProperties properties;
+  properties.flushes_floats = processor.flushes_floats;
   properties.features = cpu::features();
   properties.runs_native_kernels = true;
   if (settings::kCpuAsGpu.enabled()) properties.type = CL_DEVICE_TYPE_GPU;
@@ -111,7 +120,7 @@ Ref<Device> create_cpu_device() {
   properties.narrows_sub_groups = true;
   properties.preferred_group_multiple = 32;
 
-  properties.global_memory = usable_memory() / 4 * 3 >> 20 << 20;
+  properties.global_memory = std::min(usable_memory() / 4 * 3 >> 20 << 20, kMostGlobalBytes);
   properties.max_allocation = properties.global_memory / 2;
   properties.max_constant_buffer = std::min<uint64_t>(properties.max_allocation, 64 << 20);
   properties.local_memory = 256 << 10;

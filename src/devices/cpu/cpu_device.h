@@ -3,6 +3,7 @@
 
 namespace heddle {
 
+/// NULL if the processor cannot run Heddle's code.
 Ref<Device> create_cpu_device();
 
 }  // namespace heddle

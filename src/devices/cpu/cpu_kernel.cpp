@@ -67,7 +67,7 @@ CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, 
     if (void* entry = dlsym(library_, protocol::kPlanEntryPoints[plan]))
       entries_.push_back(reinterpret_cast<protocol::EntryPoint>(entry));
   if (const uint64_t chosen = settings::kPlan.number(); chosen != 0 && !entries_.empty())
-    entries_ = {entries_[std::min(chosen, entries_.size()) - 1]};
+    entries_ = {entries_[std::min<uint64_t>(chosen, entries_.size()) - 1]};
   race_.emplace(entries_.size());
   if (void* entry = dlsym(library_, protocol::kSoloEntryPoint); entry && settings::kPlan.number() == 0) {
     entries_.push_back(reinterpret_cast<protocol::EntryPoint>(entry));

@@ -56,7 +56,7 @@ class Groups final : public SharedWork {
       const uint64_t start = measuring_ && &KernelThread::get() == owner_ ? now() : 0;
       PlanRace& race = kernel_.race();
       std::unique_lock racing(race, std::defer_lock);
-      if (start != 0 && !plan_) racing.try_lock();
+      if (start != 0 && !plan_) racing = std::unique_lock(race, std::try_to_lock);
       uint64_t done = 0;
       for (uint64_t first = 0, end = 0;
            !failed_.load(std::memory_order_relaxed) && (first < end || chunks.next(first, end));) {

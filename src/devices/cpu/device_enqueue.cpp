@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/base/context.h"
+#include "runtime/host/host_memory.h"
 
 namespace heddle::cpu {
 namespace {
@@ -11,9 +12,9 @@ using protocol::DeviceOperation;
 using protocol::DeviceRequest;
 
 constexpr int64_t kEnqueueFailure = -101;  // CLK_ENQUEUE_FAILURE
-constexpr uint64_t kMostEvents = 1 << 20;
+constexpr uint64_t kMostEvents = by_address_space(1 << 20, 1 << 17);
 /// Children wait until their parent has ended, so they may take far more than a queue's nominal size.
-constexpr uint64_t kMostWaitingBytes = uint64_t{512} << 20;
+constexpr uint64_t kMostWaitingBytes = by_address_space(512, 32) << 20;
 constexpr uint64_t kCommandBytes = 1024;
 
 Range range_of(const protocol::DeviceRange& given) {
@@ -156,8 +157,8 @@ void DeviceCommands::enqueue(const DeviceRequest& request, const NodePointer& no
   require((request.wait_count == 0) == (request.wait_list == nullptr), CL_INVALID_EVENT_WAIT_LIST,
           "the wait list and its length disagree");
   // The kernel's pointers may be wild, and a fault must not leave the lock held.
-  const std::vector<uint64_t> waits(request.wait_list, request.wait_list + request.wait_count);
-  uint64_t event = protocol::kNullEvent;
+  const std::vector<uintptr_t> waits(request.wait_list, request.wait_list + request.wait_count);
+  uintptr_t event = protocol::kNullEvent;
   {
     const std::lock_guard lock(mutex_);
     require(std::ranges::all_of(waits, [&](uint64_t wait) { return events_.contains(wait); }),
@@ -183,7 +184,9 @@ void DeviceCommands::enqueue(const DeviceRequest& request, const NodePointer& no
 uint64_t DeviceCommands::add_event(const NodePointer& node) {
   require(events_.size() < kMostEvents, CL_OUT_OF_RESOURCES, "kernels hold {} events already", kMostEvents);
   node->references = 1;
-  events_.emplace(++last_event_, node);
+  // A 32-bit count may come round.
+  while (++last_event_ == 0 || last_event_ == protocol::kNullEvent || !events_.emplace(last_event_, node).second)
+    continue;
   return last_event_;
 }
 

@@ -59,7 +59,7 @@ class DeviceCommands {
   NodePointer running_ = std::make_shared<Node>();
   std::deque<NodePointer> ready_;
   std::unordered_map<uint64_t, NodePointer> events_;
-  uint64_t last_event_ = 0;
+  uintptr_t last_event_ = 0;
   uint64_t waiting_bytes_ = 0;
 };
 

@@ -48,7 +48,7 @@ EntryWords GroupRunner::words(uint64_t first, uint64_t end) const {
 
 void GroupRunner::run(protocol::EntryPoint entry, uint64_t first, uint64_t end) {
   FaultScope scope(launch_);
-  const DefaultFloatModes modes;
+  const DefaultFloatModes modes(code_.flushes_subnormals);
   bool ended = true;
   if (!with_fibers_) {
     void* top = stays_on_own_stack_ ? nullptr : thread_.stack().data() + thread_.stack().size();

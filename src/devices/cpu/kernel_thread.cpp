@@ -15,11 +15,12 @@ namespace heddle::cpu {
 namespace {
 
 constexpr size_t kSignalStackBytes = size_t{256} << 10;
-constexpr size_t kGuardBytes = size_t{16} << 20;  // Address space only. A large frame must not step over it.
-constexpr size_t kStackBytes = size_t{16} << 20;
+constexpr size_t kGuardBytes = by_address_space(16, 4)
+                               << 20;  // Address space only. A large frame must not step over it.
+constexpr size_t kStackBytes = by_address_space(16, 4) << 20;
 constexpr size_t kAllStackBytes = kSignalStackBytes + kGuardBytes + kStackBytes;
 constexpr size_t kArenaUnit = size_t{1} << 20;
-constexpr size_t kLargestKeptArena = size_t{64} << 20;
+constexpr size_t kLargestKeptArena = by_address_space(64, 4) << 20;
 
 char* reserve(size_t size, int protection) {
   void* memory = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -17,7 +17,7 @@ using protocol::CheckedArgument;
 using protocol::CheckKind;
 
 /// What a pointer into memory of unknown extent is allowed, either way.
-constexpr uint64_t kUnbounded = uint64_t{1} << 62;
+constexpr uint64_t kUnbounded = uint64_t{1} << (8 * sizeof(void*) - 2);
 /// Local memory, its undefined bytes, and two words for each byte.
 constexpr uint64_t kLocalCopies = 10;
 
@@ -130,14 +130,15 @@ void LaunchChecker::add_shadows(const KernelLaunch::Binding& binding) {
   for (const KernelLaunch::Binding& other : launch_.bindings)
     if (overlaps(other)) std::tie(begin, end) = std::pair(std::min(begin, other.begin), std::max(end, other.end));
   // The odd size keeps the two arrays out of each other's cache sets.
-  const size_t bytes = ((end - begin) / granule * sizeof(uint32_t) + 4096) / 4096 * 4096 + 1024;
-  void* memory = mmap(nullptr, 2 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  const uint64_t bytes = ((end - begin) / granule * sizeof(uint32_t) + 4096) / 4096 * 4096 + 1024;
+  const size_t both = std::min<uint64_t>(2 * bytes, SIZE_MAX);
+  void* memory = mmap(nullptr, both, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(memory != MAP_FAILED, CL_OUT_OF_HOST_MEMORY, "no room for {} bytes of shadow memory", 2 * bytes);
-  shadows_.emplace_back(memory, Unmap{2 * bytes});
+  shadows_.emplace_back(memory, Unmap{both});
   // A launch that is small for its buffer touches few pages. Otherwise fault them in now: a thread that stalls between
   // reading a cell and writing it can miss a race.
   if (launch_.range.items() * 1024 >= bytes) {
-    advise_huge_pages(memory, 2 * bytes);
+    advise_huge_pages(memory, both);
     ThreadPool::get().parallel_for(2 * bytes / 4096, threads(), [&](uint64_t first, uint64_t end) {
       for (uint64_t page = first; page < end; ++page) static_cast<volatile char*>(memory)[page * 4096] = 0;
     });

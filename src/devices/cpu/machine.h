@@ -4,7 +4,7 @@
 
 #include "protocol/launch_abi.h"
 
-/// What running a kernel takes that differs between x86-64 and AArch64.
+/// What running a kernel takes that differs between instruction sets.
 namespace heddle::cpu {
 
 /// Calls `entry` with six arguments on the stack that ends at `top`, or on this one if that is NULL. While it runs,
@@ -27,10 +27,11 @@ struct Interruption {
 };
 Interruption interruption_of(const void* signal_context);
 
-/// Rounds to nearest, keeps denormals and traps nothing. Afterwards the thread has its own modes and flags again.
+/// Rounds to nearest and traps nothing. Afterwards the thread has its own modes and flags again.
 class DefaultFloatModes {
  public:
-  DefaultFloatModes();
+  /// See KernelCode::flushes_subnormals, which only code for 32-bit ARM has.
+  explicit DefaultFloatModes(bool flushes_subnormals);
   DefaultFloatModes(const DefaultFloatModes&) = delete;
   ~DefaultFloatModes();
 

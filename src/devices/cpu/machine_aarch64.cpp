@@ -77,7 +77,7 @@ void abandon_call(void* signal_context, void* caller_stack) {
   registers.regs[0] = 1;
 }
 
-DefaultFloatModes::DefaultFloatModes() {
+DefaultFloatModes::DefaultFloatModes(bool /*flushes_subnormals*/) {
   __asm__ volatile("mrs %0, fpcr\nmrs %1, fpsr" : "=r"(control_), "=r"(flags_));
   if (control_ != 0) __asm__ volatile("msr fpcr, xzr");
 }

@@ -74,7 +74,7 @@ Interruption interruption_of(const void* signal_context) {
   return {static_cast<uintptr_t>(registers[REG_RIP]), reinterpret_cast<const uintptr_t*>(registers[REG_RSP]), 0};
 }
 
-DefaultFloatModes::DefaultFloatModes() : control_(_mm_getcsr()) {
+DefaultFloatModes::DefaultFloatModes(bool /*flushes_subnormals*/) : control_(_mm_getcsr()) {
   if ((control_ & ~kFlags) != kDefaultModes) _mm_setcsr(kDefaultModes);
 }
 

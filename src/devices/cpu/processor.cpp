@@ -110,6 +110,51 @@ bool can_run(std::string_view target) {
   return target.size() == 9 && target.starts_with("x86-64-v") && target.back() - '0' <= x86_level();
 }
 
+#elif defined(__arm__)
+
+Processor identify_processor() {
+  Processor processor;
+  processor.name = "ARMv7 CPU";
+  processor.vendor_id = 0x13B5;
+  processor.target = "armv7";
+  processor.flushes_floats = true;
+  if (!(getauxval(AT_HWCAP) & HWCAP_ARM_NEON)) processor.why_unusable = "the processor has no NEON";
+  processor.cache_bytes = last_level_cache();
+  return processor;
+}
+
+bool can_run(std::string_view target) { return target == "host" || target == "armv7"; }
+
+#elif defined(__riscv)
+
+namespace {
+
+/// Each runs the code of those before it.
+constexpr std::string_view kRiscvTargets[] = {"rv64gc", "rv64gcv", "rv64gcv_zvl256b", "rv64gcv_zvl512b"};
+
+size_t riscv_level() {
+  if (!(getauxval(AT_HWCAP) >> ('V' - 'A') & 1)) return 0;
+  size_t register_bytes = 0;
+  __asm__ volatile("csrr %0, vlenb" : "=r"(register_bytes));
+  return register_bytes >= 64 ? 3 : register_bytes / 16;
+}
+
+}  // namespace
+
+Processor identify_processor() {
+  const size_t level = riscv_level();
+  Processor processor;
+  processor.target = kRiscvTargets[level];
+  processor.name = format("RISC-V CPU ({})", processor.target);
+  processor.vector_bytes = level == 0 ? 0 : 8 << level;
+  processor.cache_bytes = last_level_cache();
+  return processor;
+}
+
+bool can_run(std::string_view target) {
+  return target == "host" || std::count(kRiscvTargets, kRiscvTargets + riscv_level() + 1, target) > 0;
+}
+
 #else
 
 Processor identify_processor() {

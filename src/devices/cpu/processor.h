@@ -13,7 +13,9 @@ struct Processor {
   std::vector<std::string> features;  ///< See Request::cpu_features.
   std::string fingerprint;            ///< The model and its features.
   uint32_t vector_bytes = 16;
-  uint64_t cache_bytes = 0;  ///< Of the last level.
+  bool flushes_floats = false;
+  const char* why_unusable = nullptr;  ///< If it lacks something that all of Heddle's code needs.
+  uint64_t cache_bytes = 0;            ///< Of the last level.
 };
 
 Processor identify_processor();

@@ -82,7 +82,7 @@ void ShareGroup::hold_current_context(Command& release) {
     sets_events_itself_ = true;
     constexpr std::string_view kMessage =
         "clEnqueueReleaseGLObjects waits for a user event, so OpenGL must not use its objects until it is complete";
-    if (diagnostics.check) report_check_warning(kMessage, format("heddle: warning: {}\n", kMessage));
+    if (diagnostics.check) report_check_warning(kMessage, heddle::format("heddle: warning: {}\n", kMessage));
     return;
   }
   release.wait();

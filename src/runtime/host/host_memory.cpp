@@ -52,7 +52,7 @@ class SpareBlocks {
   }
 
  private:
-  static constexpr size_t kMostBytes = size_t{256} << 20;
+  static constexpr size_t kMostBytes = by_address_space(256, 16) << 20;
   struct Block {
     void* memory;
     size_t size;

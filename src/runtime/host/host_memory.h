@@ -1,8 +1,14 @@
 #pragma once
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace heddle {
+
+/// Chooses a limit. A 32-bit process has 3 GiB of addresses at most, and is likely on a board with far less memory.
+constexpr size_t by_address_space(uint64_t if_64_bits, uint32_t if_32_bits) {
+  return sizeof(void*) == 8 ? if_64_bits : if_32_bits;
+}
 
 /// Owns the bytes of a buffer, aligned to protocol::kAlignment.
 class HostMemory {

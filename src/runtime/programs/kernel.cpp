@@ -86,7 +86,8 @@ void Kernel::set_object(uint32_t index, Object& memory_or_queue) {
 }
 
 void Kernel::set_pointer(uint32_t index, const void* pointer) {
-  set_bytes(index, static_cast<const void*>(&pointer));
+  const auto address = reinterpret_cast<uint64_t>(pointer);
+  set_bytes(index, &address);
   slots_[index].pointer = pointer;
 }
 

@@ -28,11 +28,12 @@ using protocol::Response;
 
 constexpr const char* kCompileHelp = R"(Usage: heddle compile FILE -o OUT [OPTION...]
 Compiles OpenCL C, C++ for OpenCL (.clcpp) or SPIR-V ahead of time. clCreateProgramWithBinary loads the binary on any
-of Heddle's devices. If the target matches, it runs with no compiler installed.
+of Heddle's devices whose addresses are as wide: 32 bits for armv7, else 64. If the target matches, it runs with no
+compiler installed.
 
   -o OUT          the file to write, or - for standard output
-  --target T      host (the default: this very CPU), x86-64, x86-64-v2, -v3 or -v4, aarch64, a card such as sm_90,
-                  vulkan or fpga
+  --target T      host (the default: this very CPU), x86-64, x86-64-v2, -v3 or -v4, aarch64, armv7, rv64gc,
+                  rv64gcv, rv64gcv_zvl256b or _zvl512b, a card such as sm_90, vulkan or fpga
   --emit FORM     binary (the default), llvm, asm, or verilog for fpga. A card's asm is PTX, and vulkan's is
                   one kernel's SPIR-V
   --kernel NAME   with llvm, asm or verilog: only this kernel

@@ -1,10 +1,15 @@
 #include "compiler/targets/cpu/cpu.h"
 
+#include <llvm/IR/InstIterator.h>
+
 #include "compiler/explain/explainer.h"
 #include "compiler/passes/alignment.h"
+#include "compiler/passes/flushing.h"
 #include "compiler/targets/back_end.h"
+#include "compiler/targets/cpu/half_routines.h"
 #include "compiler/targets/cpu/line_table.h"
 #include "compiler/targets/cpu/machine.h"
+#include "compiler/targets/cpu/missing_instructions.h"
 #include "compiler/targets/cpu/reference.h"
 #include "compiler/targets/cpu/shared_object.h"
 #include "compiler/targets/cpu/stack_meter.h"
@@ -15,6 +20,17 @@
 namespace heddle::compiler {
 using namespace llvm;
 namespace {
+
+/// OpenCL lets a device flush `float`, but not `double`. Ask before the library is linked: where its routines for
+/// `float` use doubles, those are never subnormal.
+bool needs_subnormals(const Module& module) {
+  const auto is_double = [](const Value* value) { return value->getType()->getScalarType()->isDoubleTy(); };
+  return !CodeOptions::of(module).denormals_are_zero && any_of(module, [&](const Function& function) {
+    return any_of(instructions(function), [&](const Instruction& each) {
+      return is_double(&each) || any_of(each.operand_values(), is_double);
+    });
+  });
+}
 
 /// Profilers and debuggers name code by its symbol, so the entry point is only a weak alias.
 void name_after_kernel(Function& entry, StringRef kernel, size_t plan, const char* symbol) {
@@ -54,8 +70,11 @@ Error add_notes(const Explainer& explainer, const protocol::Request& request, Pi
 Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protocol::Request& request,
                                                  const StageControls& controls, std::string& log) {
   Module& module = *kernel.getParent();
-  auto target = cpu_target(request.target, request.cpu_features);
+  auto target = cpu_target(request.target, request.cpu_features, needs_subnormals(module));
   if (!target) return target.takeError();
+  if (const unsigned bits = target->machine->getPointerSizeInBits(0); bits != address_bits(module))
+    return failure("the program has " + Twine(address_bits(module)) + "-bit addresses, and target '" + request.target +
+                   "' has " + Twine(bits) + "-bit ones");
   Pipeline pipeline(*target, module, controls, log);
   std::optional<Explainer> explainer;
   if (request.explain || request.profile) explainer.emplace(module);
@@ -66,6 +85,7 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
 
   protocol::KernelCode code;
   code.checks = prepared->checks;
+  code.flushes_subnormals = target->flushes_floats;
   auto entries = as_reference ? std::vector{&make_reference(*prepared, pipeline, code)}
                               : vectorize_kernel(*prepared, request.scale, pipeline, code);
   if (!entries) return entries.takeError();
@@ -73,6 +93,13 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   for (const auto [plan, entry] : enumerate(*entries))
     name_after_kernel(*entry, request.kernel, plan,
                       plan < code.plans ? protocol::kPlanEntryPoints[plan] : protocol::kSoloEntryPoint);
+  pipeline.run("missing-instructions", [&] {
+    for (Function& function : module)
+      if (expand_missing_instructions(function, *target) && prepared->options.optimise)
+        pipeline.optimiser.run(function, "early-cse,loop-mssa(licm)");
+  });
+  if (target->flushes_without_fail) pipeline.run("restore-flushes", [&] { for_each(module, restore_flushes); });
+  if (!target->has_half_conversions) pipeline.run("half-routines", [&] { define_half_routines(module); });
   pipeline.run("forget-alignment", [&] {
     for (Function& function : module) forget_alignment(function);
   });

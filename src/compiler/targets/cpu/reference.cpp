@@ -131,8 +131,9 @@ void fill_unset_memory(Function& function) {
 
 Value* address_space_of(ItemReader& reader, Value* pointer, uint64_t local_bytes) {
   Value* address = reader.CreatePtrToInt(pointer, reader.getInt64Ty());
-  const auto within = [&](size_t start, Value* size) {
-    return reader.CreateICmpULT(reader.CreateSub(address, reader.own(start)), size);
+  const auto within = [&](size_t member, Value* size) {
+    Value* start = reader.CreatePtrToInt(reader.own_pointer(member), address->getType());
+    return reader.CreateICmpULT(reader.CreateSub(address, start), size);
   };
   Value* is_local =
       reader.CreateOr(within(offsetof(WorkItem, local_variables), reader.getInt64(local_bytes)),

@@ -67,7 +67,7 @@ Shape LikelyShapes::of(const Value* value) {
 unsigned element_size(const Instruction& instruction) {
   if (!isa<LoadInst, StoreInst>(instruction) || instruction.isAtomic()) return 0;
   const Type* type = getLoadStoreType(&instruction);
-  if (type->isPointerTy()) return 8;
+  if (type->isPointerTy()) return instruction.getDataLayout().getPointerSize();
   const unsigned bits = type->isVectorTy() ? 0 : type->getScalarSizeInBits();
   return is_contained({8U, 16U, 32U, 64U}, bits) ? bits / 8 : 0;
 }

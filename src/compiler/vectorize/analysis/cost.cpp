@@ -33,6 +33,7 @@ cost::Timing cost_of(const Instruction& instruction, const ShapeAnalysis& shapes
   if (isa<PHINode, FreezeInst, BitCastInst, GetElementPtrInst>(instruction)) return cost::kFree;
 
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  if (call && call->getIntrinsicID() == Intrinsic::canonicalize) return cost::kFree;  // See mark_flushes().
   if (is_scattered(instruction, shapes)) return cost::kGather;
   if (isa<LoadInst, StoreInst>(instruction))
     return shapes.mapping().block.lanes == 1 ? cost::kChainedAccess : cost::kAccess;

@@ -11,7 +11,9 @@ namespace {
 
 constexpr int64_t kLargestTestedStride = 1 << 16;  // So that a row spans a small part of a 32-bit range.
 
-unsigned bits_of(const Type* type) { return type->isPointerTy() ? 64 : type->getScalarSizeInBits(); }
+unsigned bits_of(const Type* type, const Instruction& user) {
+  return type->isPointerTy() ? user.getDataLayout().getPointerSizeInBits() : type->getScalarSizeInBits();
+}
 
 Shape scaled(Shape shape, int64_t factor) {
   shape.stride = static_cast<int64_t>(static_cast<uint64_t>(shape.stride) * factor);
@@ -48,10 +50,12 @@ Shape extended(Shape shape, unsigned from, unsigned to, unsigned width) {
 Shape address_shape(const GetElementPtrInst& address, ArrayRef<Shape> operands, unsigned width) {
   Shape shape = operands[0];
   unsigned position = 1;
+  const unsigned whole = address.getDataLayout().getPointerSizeInBits();
   for (auto index = gep_type_begin(address); index != gep_type_end(address); ++index, ++position) {
     if (index.isStruct()) continue;
     Shape term = operands[position];
-    if (const unsigned bits = bits_of(index.getOperand()->getType()); bits < 64) term = extended(term, bits, 64, width);
+    if (const unsigned bits = bits_of(index.getOperand()->getType(), address); bits < whole)
+      term = extended(term, bits, whole, width);
     if (term.kind == Shape::Varying) return term;
     shape = sum(shape, scaled(term, static_cast<int64_t>(index.getSequentialElementStride(address.getDataLayout()))));
   }
@@ -111,6 +115,8 @@ Shape with_constant(const Instruction& instruction, const Shape& a, const Consta
 /// All operands are strided, and not all are uniform.
 Shape linear_shape(const Instruction& instruction, ArrayRef<Shape> operands, unsigned width) {
   const Shape& a = operands[0];
+  const unsigned from = bits_of(instruction.getOperand(0)->getType(), instruction);
+  const unsigned to = bits_of(instruction.getType(), instruction);
   switch (instruction.getOpcode()) {
   case Instruction::Add: return sum(a, operands[1]);
   case Instruction::Sub: return sum(a, scaled(operands[1], -1));
@@ -119,12 +125,11 @@ Shape linear_shape(const Instruction& instruction, ArrayRef<Shape> operands, uns
     break;
   case Instruction::GetElementPtr: return address_shape(cast<GetElementPtrInst>(instruction), operands, width);
   case Instruction::ZExt:
-  case Instruction::SExt:
-    return extended(a, bits_of(instruction.getOperand(0)->getType()), bits_of(instruction.getType()), width);
+  case Instruction::SExt: return extended(a, from, to, width);
+  case Instruction::PtrToInt: return from < to && from < 64 ? extended(a, from, to, width) : a;
   case Instruction::Trunc:
-  case Instruction::PtrToInt:
   case Instruction::Freeze: return a;
-  case Instruction::IntToPtr: return bits_of(instruction.getOperand(0)->getType()) == 64 ? a : Shape::varying();
+  case Instruction::IntToPtr: return from == to || from == 64 ? a : Shape::varying();
   case Instruction::Select: return a.is_uniform() ? operands[1].join(operands[2]) : Shape::varying();
   default: break;
   }
@@ -204,7 +209,7 @@ raw_ostream& operator<<(raw_ostream& out, const Shape& shape) {
 Shape result_shape(const Instruction& instruction, ArrayRef<Shape> operands, unsigned width) {
   if (any_of(operands, [](const Shape& shape) { return shape.kind == Shape::Undefined; })) return {};
   Shape shape = Shape::varying();
-  const unsigned bits = bits_of(instruction.getType());
+  const unsigned bits = bits_of(instruction.getType(), instruction);
   if (all_of(operands, [](const Shape& operand) { return operand.is_uniform(); })) {
     shape = Shape::uniform(uniform_zeros(instruction, operands));
   } else if (instruction.getType()->isIntOrPtrTy() && bits <= 64 &&

@@ -28,8 +28,10 @@ struct Area {
   }
 
   Value* address(IRBuilderBase& builder, Value* offset, uint64_t size) const {
-    Value* own = builder.CreateMul(builder.CreateZExt(index, builder.getInt64Ty()), builder.getInt64(size));
-    return builder.CreatePtrAdd(builder.CreatePtrAdd(memory, builder.CreateMul(offset, count)), own);
+    Type* type = offset->getType();
+    Value* own = builder.CreateMul(builder.CreateZExt(index, type), ConstantInt::get(type, size));
+    return builder.CreatePtrAdd(
+        builder.CreatePtrAdd(memory, builder.CreateMul(offset, builder.CreateTrunc(count, type))), own);
   }
 };
 
@@ -114,16 +116,18 @@ class Interleaver {
                                            : builder_.CreateBitOrPointerCast(value, bits);
   }
 
+  Value* distance(uint64_t bytes) { return builder_.getIntN(array_.getDataLayout().getPointerSizeInBits(), bytes); }
+
   Value* offset_of(Value* pointer) {
-    if (pointer == &array_) return builder_.getInt64(0);
+    if (pointer == &array_) return distance(0);
     if (auto* element = dyn_cast<GetElementPtrInst>(pointer))
       return builder_.CreateAdd(offset_of(element->getPointerOperand()),
                                 emitGEPOffset(&builder_, array_.getDataLayout(), element, true));
-    return builder_.CreatePtrDiff(builder_.getInt8Ty(), pointer, &array_);
+    return builder_.CreateTrunc(builder_.CreatePtrDiff(builder_.getInt8Ty(), pointer, &array_), distance(0)->getType());
   }
 
   Value* address(Value* offset) {
-    return area_.address(builder_, builder_.CreateAdd(offset, builder_.getInt64(start_)), granule_);
+    return area_.address(builder_, builder_.CreateAdd(offset, distance(start_)), granule_);
   }
 
   Type* granule_type() { return builder_.getIntNTy(8 * granule_); }
@@ -141,7 +145,7 @@ class Interleaver {
   Value* rewrite_part(Value* offset, Type* bits, Value* stored) {
     Value* place = address(builder_.CreateAnd(offset, -granule_));
     Value* shift =
-        builder_.CreateShl(builder_.CreateTrunc(builder_.CreateAnd(offset, granule_ - 1), granule_type()), 3);
+        builder_.CreateShl(builder_.CreateZExtOrTrunc(builder_.CreateAnd(offset, granule_ - 1), granule_type()), 3);
     Value* old = load(place);
     if (!stored) return builder_.CreateTrunc(builder_.CreateLShr(old, shift), bits);
     const auto in_place = [&](Value* value) {
@@ -156,7 +160,7 @@ class Interleaver {
   Value* rewrite_pieces(Value* offset, Type* bits, Value* stored) {
     Value* result = Constant::getNullValue(bits);
     for (uint64_t at = 0; 8 * at < bits->getIntegerBitWidth(); at += granule_) {
-      Value* place = address(builder_.CreateAdd(offset, builder_.getInt64(at)));
+      Value* place = address(builder_.CreateAdd(offset, distance(at)));
       if (stored)
         store(builder_.CreateTrunc(builder_.CreateLShr(stored, 8 * at), granule_type()), place);
       else

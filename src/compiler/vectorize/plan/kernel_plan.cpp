@@ -45,6 +45,8 @@ KernelPlan plan_kernel(const PreparedKernel& kernel, const VectorUnit& unit) {
     one_item("the program was built with -cl-opt-disable");
   else if (width == 1)
     one_item("as asked");
+  else if (width == 0 && unit.why_absent)
+    one_item(unit.why_absent);
   else if (private_bytes(*kernel.function) > cost::kMostLaneBytes)
     one_item("its private memory is too large to have many copies");
   else if (width == kInterleavedWidth ||

@@ -28,13 +28,15 @@ Walk find_walk(PHINode& pointer, const Value& start, const Loop& loop, const Sha
 
 void split(const Walk& walk, Value& start) {
   IRBuilder<> builder(start.getContext());
-  DenseMap<Value*, Value*> offsets{{&start, builder.getInt64(0)}};
+  if (walk.empty()) return;
+  Type* type = walk.front()->getDataLayout().getIndexType(start.getType());
+  DenseMap<Value*, Value*> offsets{{&start, ConstantInt::get(type, 0)}};
   // They form cycles, so each gets what it starts from afterwards.
-  Value* unknown = PoisonValue::get(builder.getInt64Ty());
+  Value* unknown = PoisonValue::get(type);
   for (Instruction* member : walk) {
     builder.SetInsertPoint(member);
     if (isa<PHINode>(member))
-      offsets[member] = builder.CreatePHI(builder.getInt64Ty(), 2);
+      offsets[member] = builder.CreatePHI(type, 2);
     else
       offsets[member] = builder.Insert(
           BinaryOperator::CreateAdd(unknown, emitGEPOffset(&builder, member->getDataLayout(), member, true)));

@@ -149,7 +149,8 @@ bool combine_atomic(WideValues& values, AtomicRMWInst& update, const Mask& mask)
 }  // namespace
 
 Value* addresses_as_integers(IRBuilderBase& builder, Value* addresses) {
-  Value* integers = builder.CreatePtrToInt(addresses, addresses->getType()->getWithNewType(builder.getInt64Ty()));
+  Value* integers =
+      builder.CreatePtrToInt(addresses, builder.GetInsertBlock()->getDataLayout().getIntPtrType(addresses->getType()));
   return builder.CreateBinaryIntrinsic(Intrinsic::expect, integers, Constant::getNullValue(integers->getType()));
 }
 

@@ -236,8 +236,8 @@ class AccessWidener {
     const auto exactly = [&]() -> Values {
       if (!plan_.has_masked_instruction)
         return copy_some(start, stored, builder_.CreateZExt(bits_of(mask), builder_.getInt64Ty()));
-      if (!stores_) return {annotate(builder_.CreateMaskedLoad(vector_type(), start, Align(1), mask))};
-      annotate(builder_.CreateMaskedStore(stored[0], start, Align(1), mask));
+      if (!stores_) return {annotate(builder_.CreateMaskedLoad(vector_type(), start, Align(size_), mask))};
+      annotate(builder_.CreateMaskedStore(stored[0], start, Align(size_), mask));
       return {};
     };
     if (plan_.partial == Partial::Instruction) return exactly();

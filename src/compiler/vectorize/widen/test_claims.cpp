@@ -22,7 +22,7 @@ void test_shape(WideValues& values, Instruction& instruction, const Mask& mask) 
   std::string claim;
   raw_string_ostream(claim) << shape;
   Type* type = shape.wraps                            ? builder.getInt32Ty()
-               : instruction.getType()->isPointerTy() ? builder.getInt64Ty()
+               : instruction.getType()->isPointerTy() ? builder.getIntPtrTy(instruction.getDataLayout())
                                                       : instruction.getType();
   const auto as_number = [&](Value* value) {
     Type* wanted = value->getType()->getWithNewType(type);
@@ -51,7 +51,8 @@ void test_alias_set(WideValues& values, Instruction& access, unsigned set, const
   Value* claims = load_claims(builder, launch_of(values));
   const auto bound = [&](unsigned which) {
     Value* offset = builder.getInt64(sizeof(protocol::Claims) + (2 * set + which) * sizeof(uint64_t));
-    return values.splat(builder.CreateLoad(builder.getInt64Ty(), builder.CreatePtrAdd(claims, offset)));
+    return values.splat(
+        builder.CreateLoad(builder.getIntPtrTy(access.getDataLayout()), builder.CreatePtrAdd(claims, offset)));
   };
   Value *begin = bound(0), *end = bound(1), *pointer = access.getOperand(isa<StoreInst>(access) ? 1 : 0);
   for (unsigned part = 0; part < values.parts_of(pointer); ++part) {

@@ -78,7 +78,7 @@ class WideValues {
 /// Any instruction but a phi, a terminator and a plain access whose operands differ between lanes.
 void widen_instruction(WideValues& values, llvm::Instruction& instruction, const Mask& mask);
 
-/// Addresses as 64-bit integers, behind an identity that InstCombine does not see through. Given a comparison or a
+/// Addresses as integers, behind an identity that InstCombine does not see through. Given a comparison or a
 /// difference of vectors of addresses with one scalar base, LLVM 22's replaces that base by a vector: invalid IR.
 llvm::Value* addresses_as_integers(llvm::IRBuilderBase& builder, llvm::Value* addresses);
 
