@@ -1,28 +1,6 @@
-# Cross-builds for 64-bit ARM Linux with Clang. HEDDLE_SYSROOT is the board's root folder, with its -dev packages.
-# scripts/cross-aarch64 makes one from Debian's packages.
-set(CMAKE_SYSTEM_NAME Linux)
+# 64-bit ARM.
+set(board aarch64)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(HEDDLE_SYSROOT ${CMAKE_CURRENT_LIST_DIR}/../build-aarch64/sysroot CACHE PATH "The root folder of the ARM system")
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES HEDDLE_SYSROOT)
-cmake_path(SET CMAKE_SYSROOT NORMALIZE ${HEDDLE_SYSROOT})
-
-set(CMAKE_C_COMPILER clang-22)
-set(CMAKE_CXX_COMPILER clang++-22)
-set(CMAKE_C_COMPILER_TARGET aarch64-linux-gnu)
-set(CMAKE_CXX_COMPILER_TARGET aarch64-linux-gnu)
-set(CMAKE_EXE_LINKER_FLAGS_INIT -fuse-ld=lld)
-set(CMAKE_SHARED_LINKER_FLAGS_INIT -fuse-ld=lld)
 set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a72 -L ${CMAKE_SYSROOT})
-
-set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
-set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
-set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
-set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
-
-# A board needs only the driver. These can be turned on if the sysroot has their libraries.
-set(HEDDLE_BUILD_COMPILER OFF CACHE BOOL "")
-set(HEDDLE_WITH_MPI OFF CACHE BOOL "")
-set(HEDDLE_WITH_SDL OFF CACHE BOOL "")
+set(emulator qemu-aarch64 -cpu cortex-a72)
+include(${CMAKE_CURRENT_LIST_DIR}/cross.cmake)

@@ -6,8 +6,11 @@ add_subdirectory(support)
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
 if(CMAKE_CROSSCOMPILING)
-  # The others start further programs, which an emulator does not follow.
-  list(FILTER suites INCLUDE REGEX "/(binaries|cross|kernels|random)/CMakeLists.txt$")
+  # The others start further programs, which an emulator does not follow, or test other devices.
+  list(FILTER suites INCLUDE REGEX "/(api|binaries|check|cross|kernels|random|spirv)/CMakeLists.txt$")
+  if(CMAKE_SIZEOF_VOID_P EQUAL 8) # Only the width of addresses matters to it.
+    list(FILTER suites EXCLUDE REGEX "/spirv/CMakeLists.txt$")
+  endif()
 else()
   list(FILTER suites EXCLUDE REGEX "/cross/CMakeLists.txt$")
 endif()

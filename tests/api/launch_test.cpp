@@ -15,8 +15,12 @@ TEST_F(Launches, EveryWorkItemRunsOnceWhateverTheShape) {
     cl_kernel k =
         compile(std::string("kernel void k(global int* x) { x[get_global_linear_id()] += 1 + ") + extra + "; }",
                 "-cl-std=CL3.0");
-    std::vector<Range> ranges = {
-        {{1}}, {{100'003}}, {{5, 3001}}, {{67, 5, 9}, {}, {3, 2, 1}}, {{70, 9}, {16, 4}}, {{8}, {}, {size_t{1} << 40}}};
+    std::vector<Range> ranges = {{{1}},
+                                 {{100'003}},
+                                 {{5, 3001}},
+                                 {{67, 5, 9}, {}, {3, 2, 1}},
+                                 {{70, 9}, {16, 4}},
+                                 {{8}, {}, {SIZE_MAX / 2 + 1}}};
     for (size_t local = 1; local <= 10; ++local) ranges.push_back({{local * 7}, {local}});
     for (const Range& range : ranges) {
       const size_t items = std::accumulate(range.global.begin(), range.global.end(), size_t{1}, std::multiplies());

@@ -81,7 +81,10 @@ TEST_F(Programs, BinariesRoundTrip) {
       keep(clLinkProgram(context, 0, nullptr, nullptr, 1, &object, nullptr, nullptr, nullptr), clReleaseProgram));
 }
 
-TEST_F(Programs, Version1BinaryStillRuns) { expect_version_1_runs(); }
+TEST_F(Programs, Version1BinaryStillRuns) {
+  if (sizeof(void*) < 8) GTEST_SKIP() << "that format has 64-bit addresses";
+  expect_version_1_runs();
+}
 
 TEST_F(Programs, Version1MachineCodeStillRunsWithoutACompiler) {
 #ifndef __x86_64__

@@ -20,7 +20,7 @@ def inputs(tmp_path, monkeypatch):
 def on_both(suffix, program, *arguments):
     """Runs the program natively and emulated, with its output as the last argument, and returns the two files."""
     native = [NATIVE / "bin/heddle", program]
-    emulated = [*os.environ["HEDDLE_EMULATOR"].split("|"), CROSS / f"libexec/heddle/heddle-{program}"]
+    emulated = [*os.environ["HEDDLE_TEST_EMULATOR"].split("|"), CROSS / f"libexec/heddle/heddle-{program}"]
     for name, command in ("native", native), ("emulated", emulated):
         subprocess.run([*command, "--device", "cpu", *arguments, name + suffix], check=True)
     return "native" + suffix, "emulated" + suffix
@@ -36,6 +36,17 @@ def test_particles():
     native, emulated = map(np.load, on_both(".npy", "particles", "in.png", "--steps=20", "--output"))
     assert native[:, 2:].any()
     assert np.allclose(native, emulated, atol=1e-2)
+
+
+@pytest.mark.parametrize("pixel", [np.uint16, np.uint32])
+def test_particles_draw_to_a_framebuffer(pixel):
+    for name in "native.fb", "emulated.fb":
+        np.zeros(120 * 90, pixel).tofile(name)
+    files = on_both(".fb", "particles", "in.png", "--screen=120x90", "--steps=3", "--framebuffer")
+    native, emulated = (np.fromfile(name, pixel) for name in files)
+    assert len(set(native)) > 1000
+    # A particle that lies between two pixels may be rounded to either.
+    assert (native != emulated).mean() < 0.002
 
 
 @pytest.mark.parametrize("size", [1024, 4096])

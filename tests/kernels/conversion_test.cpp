@@ -1,4 +1,4 @@
-// Conversions in each rounding mode. long double holds every value exactly.
+// Conversions in each rounding mode. Real holds every value exactly.
 #include "kernels/kernel_test.h"
 
 namespace heddle::test {
@@ -16,9 +16,9 @@ Real converted(Real x, const Rounding& rounding) {
   if constexpr (kIsReal<To>)
     return round_to<To>(x, rounding.round);
   else
-    return std::isnan(x)
-               ? 0
-               : std::clamp<Real>(rounding.round(x), std::numeric_limits<To>::min(), std::numeric_limits<To>::max());
+    return std::isnan(x) ? 0
+                         : std::clamp(rounding.round(x), widen(std::numeric_limits<To>::min()),
+                                      widen(std::numeric_limits<To>::max()));
 }
 
 template <class Pair>
@@ -40,6 +40,9 @@ TYPED_TEST(Conversion, RoundsAndSaturates) {
   auto inputs = samples<From>(4096, 1);
   if (this->template flushes<From>()) std::erase_if(inputs, [](From x) { return is_subnormal<From>(widen(x)); });
   if (this->template flushes<To>()) std::erase_if(inputs, [](From x) { return is_subnormal<To>(widen(x)); });
+  if constexpr (!kRealIsWide && !kIsReal<From> && sizeof(From) == 8)
+    for (From& x : inputs)
+      x = static_cast<double>(x) < 0x1p53 && static_cast<double>(x) > -0x1p53 ? x : x & ~From{0x7ff};
   inputs.resize(inputs.size() / 2 * 2);
   for (const Rounding& rounding : kRoundings) {
     const std::string call = "convert_" + type_name<To>() + "2" + (kIsReal<To> ? "" : "_sat") + rounding.suffix + "(a)";

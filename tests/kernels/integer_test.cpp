@@ -4,7 +4,8 @@
 namespace heddle::test {
 namespace {
 
-using Wide = __int128;
+using Wide = _BitInt(128);
+using UnsignedWide = unsigned _BitInt(128);
 
 template <class T>
 class Integer : public KernelTest {
@@ -37,7 +38,8 @@ TYPED_TEST(Integer, ArithmeticDoesNotOverflow) {
   this->expect("add_sat(a, b)", [](T a, T b, T) { return TestFixture::saturate(Wide{a} + b); });
   this->expect("hadd(a, b)", [](T a, T b, T) { return (Wide{a} + b) >> 1; });
   this->expect("rhadd(a, b)", [](T a, T b, T) { return (Wide{a} + b + 1) >> 1; });
-  this->expect("mul_hi(a, b)", [](T a, T b, T) { return Wide(__uint128_t(a) * __uint128_t(b)) >> TestFixture::kBits; });
+  this->expect("mul_hi(a, b)",
+               [](T a, T b, T) { return Wide(UnsignedWide(a) * UnsignedWide(b)) >> TestFixture::kBits; });
   this->expect("mad_sat(a, b, c)", [](T a, T b, T c) {
     Wide product = 0;
     if (__builtin_mul_overflow(a, b, &product)) return Wide{std::numeric_limits<T>::max()};

@@ -16,6 +16,12 @@ Real sinpi(Real x) {
 Real cospi(Real x) { return sinpi(0.5 - std::fabs(std::remainder(x, Real{2}))); }
 int small_integer(Real y) { return std::fabs(y) < 2000 ? static_cast<int>(y) : 0; }
 
+Real rootn(Real x, Real n) {
+  const Real root = std::pow(x, 1 / n);
+  // 1 / n was rounded, which shows if Real is only a double.
+  return std::isnormal(root) ? root - root * (std::log(root) * std::fma(1 / n, n, Real{-1})) : root;
+}
+
 struct Function {
   const char* name;
   const char* call;  ///< Of a and b. N is b as an int, if it is small.
@@ -77,8 +83,7 @@ const Function kFunctions[] = {
     {"modf", "modf(a, &b)", 0, 0, [](Real x, Real y) { return std::modf(x, &y); }},
     {"ldexp", "ldexp(a, N)", 0, 0, [](Real x, Real y) { return std::ldexp(x, small_integer(y)); }},
     {"pown", "pown(a, N)", 16, 4, [](Real x, Real y) { return std::pow(x, Real(small_integer(y))); }},
-    {"rootn", "rootn(fabs(a), N | 1)", 16, 4,
-     [](Real x, Real y) { return std::pow(std::fabs(x), Real{1} / (small_integer(y) | 1)); }},
+    {"rootn", "rootn(fabs(a), N | 1)", 16, 4, [](Real x, Real y) { return rootn(std::fabs(x), small_integer(y) | 1); }},
 };
 
 template <class T>

@@ -14,6 +14,8 @@ namespace heddle::test {
 
 using Half = _Float16;
 using Real = long double;
+/// On 32-bit ARM it is only a double.
+constexpr bool kRealIsWide = std::numeric_limits<Real>::digits >= 64;
 
 template <class T>
 constexpr bool kIsReal = !std::is_integral_v<T>;
@@ -80,7 +82,7 @@ Real ulp_error(T value, Real exact) {
 /// Neighbouring values differ hugely, so that the lanes of one vector take different paths.
 template <class T>
 std::vector<T> samples(size_t count, unsigned seed) {
-  // The last is the double that is nearest to a multiple of pi / 2.
+  // The last is the double that is nearest to a multiple of pi / 2. The C library needs a wide Real for it.
   constexpr double kEdges[] = {0,
                                1,
                                2,
@@ -103,7 +105,7 @@ std::vector<T> samples(size_t count, unsigned seed) {
                                0x1p64,
                                NAN,
                                INFINITY,
-                               0x1.6ac5b262ca1ffp+849};
+                               kRealIsWide ? 0x1.6ac5b262ca1ffp+849 : 0x1p849};
   std::mt19937_64 random(seed);
   std::vector<T> values;
   while (values.size() < count) {

@@ -10,6 +10,9 @@ namespace {
 using std::string;
 using std::to_string;
 
+/// Ids then cross 2^32, or come near it where size_t ends there.
+constexpr size_t kLargestOffset = sizeof(size_t) == 8 ? 0xffffffe0 : 0xffff0000;
+
 enum Theme : uint8_t {
   kIndices,
   kBytes,
@@ -93,7 +96,7 @@ class Generator {
         const size_t groups = dice_.one_of({1, 2, 3, 4, 8, 9});
         made.range.global.push_back(local * groups + (dice_.percent(12) ? dice_.below(local) : 0));
         made.range.local.push_back(local);
-        made.range.offset.push_back(has_offset_ ? dice_.one_of<size_t>({1, 8, 0x7fffffc0, 0xffffffe0}) : 0);
+        made.range.offset.push_back(has_offset_ ? dice_.one_of<size_t>({1, 8, 0x7fffffc0, kLargestOffset}) : 0);
         items *= made.range.global.back();
       }
     }

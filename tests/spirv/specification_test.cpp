@@ -99,7 +99,8 @@ TEST_F(SpirV, APointerMadeFromAVolatileOneIsVolatile) {
 TEST_F(SpirV, AStructMayBePassedAsItself) {
   cl_kernel k = kernel(build(load(assemble(R"(
     OpCapability Addresses  OpCapability Kernel  OpCapability Int8
-    OpMemoryModel Physical64 OpenCL  OpEntryPoint Kernel %k "k"
+    OpMemoryModel )" + std::string(kAddressing) +
+                                           R"( OpenCL  OpEntryPoint Kernel %k "k"
     %void = OpTypeVoid  %int = OpTypeInt 32 0  %char = OpTypeInt 8 0  %pointer = OpTypePointer CrossWorkgroup %int
     %struct = OpTypeStruct %char %int  %signature = OpTypeFunction %void %pointer %struct
     %k = OpFunction %void None %signature  %out = OpFunctionParameter %pointer  %value = OpFunctionParameter %struct

@@ -64,7 +64,10 @@ TEST_F(SpirV, AKernelEnqueuesABlockThatIsAlsoListedAsAnEntryPoint) {
   const cl_queue_properties properties[] = {
       CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
   keep(clCreateCommandQueueWithProperties(context, device, properties, nullptr), clReleaseCommandQueue);
-  EXPECT_EQ(results_of(load(assemble(read_file(SOURCE_FOLDER "/enqueue.spvasm").value()))), (Ints{5, 0}));
+  std::string text = read_file(SOURCE_FOLDER "/enqueue.spvasm").value();
+  for (const std::string_view wide : {"Physical64", "OpTypeInt 64"})
+    text.replace(text.find(wide) + wide.find("64"), 2, std::to_string(8 * sizeof(void*)));
+  EXPECT_EQ(results_of(load(assemble(text))), (Ints{5, 0}));
 }
 
 TEST_F(SpirV, EitherByteOrderLoads) {
@@ -74,8 +77,8 @@ TEST_F(SpirV, EitherByteOrderLoads) {
 }
 
 TEST_F(SpirV, ARefusalNamesItsCause) {
-  EXPECT_FALSE(load(assemble("", "", "", "Physical32")));
-  EXPECT_NE(last_reason().find("Physical64"), std::string::npos) << last_reason();
+  EXPECT_FALSE(load(assemble("", "", "", sizeof(void*) == 8 ? "Physical32" : "Physical64")));
+  EXPECT_NE(last_reason().find(kAddressing), std::string::npos) << last_reason();
   EXPECT_FALSE(load(assemble("", "", "OpStore %one %one")));
   EXPECT_NE(last_reason().find("invalid SPIR-V"), std::string::npos) << last_reason();
 }

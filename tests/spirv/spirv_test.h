@@ -7,6 +7,8 @@ namespace heddle::test {
 
 using Ints = std::vector<cl_int>;
 
+inline constexpr const char* kAddressing = sizeof(void*) == 8 ? "Physical64" : "Physical32";
+
 inline std::string assemble(const std::string& text) {
   std::vector<uint32_t> words;
   EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_4).Assemble(text, &words)) << text;
@@ -15,7 +17,7 @@ inline std::string assemble(const std::string& text) {
 
 /// A kernel `k` whose `body` has %out, a pointer to ints. `decorations` and `constants` go in their sections.
 inline std::string assemble(const std::string& decorations, const std::string& constants, const std::string& body,
-                            const std::string& addressing = "Physical64", const std::string& functions = "") {
+                            const std::string& addressing = kAddressing, const std::string& functions = "") {
   const std::string text = R"(
     OpCapability Addresses  OpCapability Kernel  OpCapability Int64  OpCapability Linkage
     OpMemoryModel )" + addressing +

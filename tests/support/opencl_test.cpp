@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <mutex>
+#include <sstream>
 #include <stdexcept>
 
 namespace heddle::test {
@@ -35,6 +36,17 @@ std::string to_spirv(const char* translator, const std::string& source, const st
   std::remove(input.c_str());
   std::remove(output.c_str());
   return status == 0 ? std::string(std::istreambuf_iterator<char>(module), {}) : "";
+}
+
+/// EXPECT_EXIT starts this program again, and an emulator does not follow by itself.
+void restart_through_emulator() {
+  const char* emulator = std::getenv("HEDDLE_TEST_EMULATOR");
+  if (!emulator) return;
+  std::vector<std::string> command = {"/usr/bin/env"};
+  std::istringstream words(emulator);
+  for (std::string word; std::getline(words, word, '|');) command.push_back(word);
+  for (const std::string& word : testing::internal::GetArgvs()) command.push_back(word);
+  testing::internal::SetInjectableArgvs(command);
 }
 
 void skip(const char* reason) { GTEST_SKIP() << reason; }
@@ -70,6 +82,7 @@ std::string captured_output(const std::function<void()>& action) {
 }
 
 void OpenClTest::SetUp() {
+  restart_through_emulator();
   const char* wanted = std::getenv("HEDDLE_TEST_DEVICE");
   const bool gpu = wanted && std::string(wanted) == "gpu";
   ASSERT_EQ(clGetPlatformIDs(1, &platform, nullptr), CL_SUCCESS) << "set OCL_ICD_VENDORS to the build's icd folder";
