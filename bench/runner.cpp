@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -188,11 +189,15 @@ void time_kernel(const Device& device, const Words& words) {
   double build = milliseconds([&] { kernel = device.build(source.str(), options_in(source.str())); });
   Output output = set_arguments(device, kernel, Words(words.begin() + 4, words.end()));
   auto global = sizes(words[2]), local = sizes(words[3]);
+  // Under `instructions`, this system call marks each launch's beginning and end.
+  const bool counted = std::getenv("COUNT_INSTRUCTIONS");
   auto launch = [&] {
+    if (counted) getppid();
     check(clEnqueueNDRangeKernel(device.queue, kernel, global.size(), nullptr, global.data(),
                                  local.empty() ? nullptr : local.data(), 0, nullptr, nullptr),
           "clEnqueueNDRangeKernel");
     check(clFinish(device.queue), "clFinish");
+    if (counted) getppid();
   };
   double first = milliseconds(launch);
 
