@@ -29,7 +29,8 @@ static void on_translation(uint64_t, struct Block* block) {
   for (size_t i = own; i-- > 0;) {
     const struct Instruction* instruction = qemu_plugin_tb_get_insn(block, i);
     uint32_t word = 0;
-    if (qemu_plugin_insn_size(instruction) == sizeof word) memcpy(&word, qemu_plugin_insn_data(instruction), sizeof word);
+    if (qemu_plugin_insn_size(instruction) == sizeof word)
+      memcpy(&word, qemu_plugin_insn_data(instruction), sizeof word);
     own += (uint64_t)(word >> 25 == kNeonPrefix) << kCountBits;
   }
   qemu_plugin_register_vcpu_tb_exec_cb(block, on_run, 0, (void*)own);
