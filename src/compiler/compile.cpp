@@ -67,13 +67,16 @@ class Job {
       return options.takeError();
     }
     response_.log = options->warnings;
-    auto module = request_.modules.empty() ? translate(*options) : link();
+    const bool to_executable = request_.action != Action::Compile && !options->create_library;
+    auto module = request_.modules.empty()                        ? translate(*options)
+                  : request_.modules.size() == 1 && to_executable ? read_lazily(request_.modules[0].ir, context_)
+                                                                  : link();
     if (!module) return module.takeError();
     if (!*module) {
       response_.status = Status::Failed;
       return Error::success();
     }
-    if (request_.action != Action::Compile && !options->create_library) {
+    if (to_executable) {
       if (Error error = make_executable(**module, request_.features).moveInto(response_.module)) return error;
       describe_interface(**module, response_.module);
       return protocol::is_fpga_target(request_.target) ? check_builds_as_circuits(response_.module) : Error::success();

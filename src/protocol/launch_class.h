@@ -60,14 +60,33 @@ struct LaunchClass {
 /// How much work a launch may be, as far as can be told before it runs.
 struct LaunchScale {
   uint64_t items = 0;
-  uint64_t largest_integer = 0;  ///< Among its arguments, by magnitude. It may bound a loop.
+  std::vector<uint64_t> integers;  ///< The magnitude of each argument that is one, since it may bound a loop.
 
-  bool is_within(const LaunchScale& limit) const {
-    return items <= limit.items && largest_integer <= limit.largest_integer;
+  /// `arguments` has a bit for each index, modulo 64.
+  uint64_t largest_of(uint64_t arguments) const {
+    uint64_t largest = 0;
+    for (size_t index = 0; index < integers.size(); ++index)
+      if (arguments >> index % 64 & 1 && integers[index] > largest) largest = integers[index];
+    return largest;
   }
   template <class Archive>
   void fields(Archive& archive) {
-    archive(items, largest_integer);
+    archive(items, integers);
+  }
+};
+
+/// The launches that are brief.
+struct DraftLimit {
+  uint64_t items = 0;
+  uint64_t largest_integer = 0;  ///< Among `bounds`.
+  uint64_t bounds = 0;           ///< The arguments that the lengths of loops depend on.
+
+  bool admits(const LaunchScale& scale) const {
+    return scale.items <= items && scale.largest_of(bounds) <= largest_integer;
+  }
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(items, largest_integer, bounds);
   }
 };
 
@@ -92,7 +111,7 @@ struct KernelCode {
   std::vector<uint16_t> unwritten_sets;  ///< If it does: the alias sets that it takes to stay as they are.
   std::string notes;                     ///< An encoded KernelNotes, if the request was to explain or to profile.
   /// If it has items, this is a draft: quick to compile and slow to run, so meant only for launches within this.
-  LaunchScale draft_limit;
+  DraftLimit draft_limit;
   /// If not 0, it also exports kSoloEntryPoint, which on one thread is likely to be so many times as fast as the
   /// others.
   uint32_t solo_gain = 0;

@@ -5,6 +5,7 @@
 
 #include "protocol/binary.h"
 #include "support/file.h"
+#include "support/format.h"
 #include "support/hash.h"
 
 namespace heddle::test {
@@ -79,6 +80,20 @@ TEST_F(Programs, BinariesRoundTrip) {
   object = from_binary(binary_of(object));
   expect_increments(
       keep(clLinkProgram(context, 0, nullptr, nullptr, 1, &object, nullptr, nullptr, nullptr), clReleaseProgram));
+}
+
+TEST_F(Programs, AnExecutableHasNoFunctionsThatItsKernelsDoNotCall) {
+  std::string source = kIncrement;
+  for (int i = 0; i < 200; ++i) source += format("\nint unused{0}(int x) {{ return x * x + {0}; }}", i);
+  cl_program object = program_from(source);
+  check(clCompileProgram(object, 0, nullptr, nullptr, 0, nullptr, nullptr, nullptr, nullptr));
+  cl_program linked =
+      keep(clLinkProgram(context, 0, nullptr, nullptr, 1, &object, nullptr, nullptr, nullptr), clReleaseProgram);
+  EXPECT_NE(binary_of(object).find("unused199"), std::string::npos);
+  for (cl_program executable : {linked, build(source)}) {
+    EXPECT_EQ(binary_of(executable).find("unused199"), std::string::npos);
+    expect_increments(executable);
+  }
 }
 
 TEST_F(Programs, Version1BinaryStillRuns) {

@@ -316,7 +316,17 @@ class Generator {
     }
   }
 
+  /// One long chain of sums, as a hash has.
+  string chain() {
+    string text;
+    for (unsigned round = 4 + dice_.below(4); round > 0; --round)
+      text += dice_.pick({"a = b + rotate(a + (b ^ c >> 3) + @N, 7u); b = a + rotate(b + (a & c) + @N + @U, 11u); ",
+                          "c += (a ^ b << 5) + @N + g; a = (a ^ c) + b + 0x9e3779b9u; b ^= a >> @K; "});
+    return text;
+  }
+
   string indices() {
+    if (dice_.percent(3)) return chain();
     return dice_.pick(
         {"{ uint @G = @I; if (@g < 65536) @A += in[@g]; }",
          "{ uint @G = (@I - @N) * 2654435761u + n; if (@g < 65536) out[@S] = in[@g]; }",

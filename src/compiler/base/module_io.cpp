@@ -48,18 +48,28 @@ Expected<std::unique_ptr<Module>> read_module(std::string_view bitcode, LLVMCont
   return parseBitcodeFile(MemoryBufferRef(bitcode, "program"), context);
 }
 
+Expected<std::unique_ptr<Module>> read_lazily(std::string_view bitcode, LLVMContext& context) {
+  return getLazyBitcodeModule(MemoryBufferRef(bitcode, "program"), context);
+}
+
+Error read_only_reachable(Module& module, ArrayRef<GlobalValue*> roots) {
+  Error error = Error::success();
+  for (GlobalValue* root : roots)
+    for_each_reachable(*root, [&](GlobalValue& global) { error = joinErrors(std::move(error), global.materialize()); });
+  if (error) return error;
+  for (Function& function : module)
+    if (function.isMaterializable()) function.deleteBody();
+  if (Error rest = module.materializeAll()) return rest;
+  if (!roots.empty()) keep_only_reachable(roots);
+  return Error::success();
+}
+
 Expected<std::unique_ptr<Module>> read_kernel(std::string_view bitcode, StringRef kernel, LLVMContext& context) {
-  auto module = getLazyBitcodeModule(MemoryBufferRef(bitcode, "program"), context);
+  auto module = read_lazily(bitcode, context);
   if (!module) return module;
   Function* root = (*module)->getFunction(kernel);
   if (!root || root->isDeclaration()) return failure("the program has no kernel named '" + kernel + "'");
-  Error error = Error::success();
-  for_each_reachable(*root, [&](GlobalValue& global) { error = joinErrors(std::move(error), global.materialize()); });
-  if (error) return error;
-  for (Function& function : **module)
-    if (function.isMaterializable()) function.deleteBody();
-  if (Error rest = (*module)->materializeAll()) return rest;
-  keep_only_reachable(root);
+  if (Error error = read_only_reachable(**module, root)) return error;
   return module;
 }
 

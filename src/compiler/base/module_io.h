@@ -30,6 +30,11 @@ inline unsigned address_bits(const llvm::Module& module) { return module.getData
 std::string write_module(const llvm::Module& module);
 llvm::Expected<std::unique_ptr<llvm::Module>> read_module(std::string_view bitcode, llvm::LLVMContext& context);
 
+/// Leaves the functions' bodies unread. `bitcode` must last until read_only_reachable().
+llvm::Expected<std::unique_ptr<llvm::Module>> read_lazily(std::string_view bitcode, llvm::LLVMContext& context);
+/// Reads what `roots` reach, if that is still unread, and drops the rest.
+llvm::Error read_only_reachable(llvm::Module& module, llvm::ArrayRef<llvm::GlobalValue*> roots);
+
 /// Reads only what `kernel` can reach, so that the cost does not grow with the rest of the program.
 llvm::Expected<std::unique_ptr<llvm::Module>> read_kernel(std::string_view bitcode, llvm::StringRef kernel,
                                                           llvm::LLVMContext& context);

@@ -67,6 +67,14 @@ void remove_needless_calls(Module& module) {
   }
 }
 
+/// Nothing links with an executable, and a library of a megabyte would be read again for each kernel.
+Error drop_unused_functions(Module& module) {
+  SmallVector<GlobalValue*> roots;
+  for (GlobalValue& global : module.global_values())
+    if (!isa<Function>(global) || is_kernel(cast<Function>(global))) roots.push_back(&global);
+  return read_only_reachable(module, roots);
+}
+
 Error check_sub_group_size(const protocol::KernelInfo& kernel, const protocol::Features& device) {
   const auto& sizes = device.sub_group_sizes;
   if (kernel.required_sub_group_size == 0 || is_contained(sizes, kernel.required_sub_group_size))
@@ -79,6 +87,7 @@ Error check_sub_group_size(const protocol::KernelInfo& kernel, const protocol::F
 
 Expected<protocol::Module> make_executable(Module& module, const protocol::Features& device) {
   protocol::Module result{protocol::ModuleKind::Executable};
+  if (Error error = drop_unused_functions(module)) return error;
   name_enqueued_blocks(module);
   const ProgramStorage storage = move_program_scope_variables(module);
   result.global_bytes = storage.bytes;

@@ -28,7 +28,7 @@ constexpr StringLiteral kUsage =
     "       heddle-opt FILE.request [emit=FORM] [target=NAME] [CONTROL...]\n"
     "settings: kernel options target emit=llvm|asm|code|ir|remarks|none local=X,Y,Z dimensions width multiple\n"
     "          fix=INDEX,VALUE checked=1 streaming=1 reference=1 general=1 (else: small distinct buffers, no offset)\n"
-    "          threads merged=X global=X,Y,Z scale=ITEMS,LARGEST_INTEGER (a draft will do for such a launch)\n"
+    "          threads merged=X global=X,Y,Z scale=ITEMS,ARGUMENT,... (a draft will do for such a launch)\n"
     "controls: list plans verify claims print=STAGE,... stop=STAGE skip=STAGE,... only=STAGE,... limit=N\n"
     "          crash=STAGE miscompile=STAGE\n";
 
@@ -119,8 +119,10 @@ int generate(protocol::Request request, const Settings& settings) {
   request.output = emit == "llvm"  ? protocol::Output::LlvmText
                    : emit == "asm" ? protocol::Output::Assembly
                                    : protocol::Output::Code;
-  if (const StringRef scale = setting(settings, "scale"); !scale.empty())
-    request.scale = {number(scale), number(scale, 1)};
+  if (const StringRef scale = setting(settings, "scale"); !scale.empty()) {
+    request.scale.items = number(scale);
+    for (size_t index = 1; index <= scale.count(','); ++index) request.scale.integers.push_back(number(scale, index));
+  }
   request.stages.clear();
   for (const auto& [name, value] : settings)
     if (!is_contained(kSettings, name)) request.stages += (name + "=" + value + " ").str();

@@ -19,6 +19,7 @@
 #include "compiler/vectorize/rewrite/split_vectors.h"
 #include "compiler/vectorize/rewrite/streaming_stores.h"
 #include "compiler/vectorize/widen/entry_point.h"
+#include "compiler/vectorize/widen/short_chains.h"
 #include "compiler/vectorize/widen/wide_masks.h"
 
 namespace heddle::compiler {
@@ -97,6 +98,7 @@ void finish_entry(Function& entry, const KernelPlan& plan, const CodeOptions& op
       carry_masks_wide(entry);
       pipeline.optimiser.run(entry, "adce");
     });
+  pipeline.optimise("shorten-chains", [&] { shorten_chains(entry); });
 }
 
 struct Entry {

@@ -80,7 +80,7 @@ class LoadedKernel : public Counted {
   bool is_draft() const { return draft_limit.items != 0; }
 
   protocol::LaunchClass launch_class;
-  protocol::LaunchScale draft_limit;               ///< See KernelCode::draft_limit.
+  protocol::DraftLimit draft_limit;                ///< See KernelCode::draft_limit.
   mutable std::atomic<uint64_t> launches_seen{0};  ///< By `--verify`.
   std::shared_ptr<Tally> tally;                    ///< For `--profile`.
 };

@@ -193,7 +193,7 @@ std::optional<GeneratedKernel> find_generated(const KernelSource& source, const 
   const Cache cache;
   std::optional<Response> response = cache.find(key);
   if (!response && scale.items != 0) response = cache.find(key = draft_key(key));
-  if (!response || (response->code.is_draft() && !scale.is_within(response->code.draft_limit))) return std::nullopt;
+  if (!response || (response->code.is_draft() && !response->code.draft_limit.admits(scale))) return std::nullopt;
   record_compilation("kernel " + request.kernel, begin, true);
   return unpack({std::move(*response), cache.path_of(key)}, request);
 }

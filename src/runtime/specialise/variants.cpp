@@ -27,7 +27,7 @@ constexpr uint64_t kMostDraftCost = 4000;
 constexpr size_t kMostWaitersForDraft = 32;
 
 bool suits(const LoadedKernel& variant, const LaunchScale& scale) {
-  return !variant.is_draft() || (scale.items != 0 && scale.is_within(variant.draft_limit));
+  return !variant.is_draft() || (scale.items != 0 && variant.draft_limit.admits(scale));
 }
 
 }  // namespace

@@ -195,3 +195,16 @@ kernel void restate_shifts(global float* a, uint bits) {
     if (bits & 1) a[i] = exp(a[i]);
 }
 #endif
+
+// The constants of a chain's sums come from memory, so that the back end leaves them off the chain.
+// RUN: %stages kernel=shorten_chains local=256 | grep " shorten-chains: changed"
+// RUN: %opt kernel=shorten_chains local=256 emit=asm | grep -E "vp(addd|broadcastd).*unnamed"
+// RUN: %stages kernel=not_shorten_chains local=256 | not grep " shorten-chains: changed"
+#define STEP(a, b, k) a = b + rotate(a + (b ^ b >> 3) + k, 7u)
+#define STEPS(k) STEP(x, y, k + 11), STEP(y, x, k + 23), STEP(x, y, k + 37), STEP(y, x, k + 41)
+kernel void shorten_chains(global uint* a, uint y) {
+  uint x = a[I];
+  STEPS(100), STEPS(200), STEPS(300);
+  a[I] = y;
+}
+kernel void not_shorten_chains(global uint* a, uint y) { a[I] = rotate(a[I] + (y ^ (uint)I) + 11, 7u); }

@@ -7,15 +7,22 @@
 // RUN: %{draft} kernel=straight | not grep "is a draft"
 kernel void straight(global float* a) { WORK(get_global_id(0)); }
 
-// RUN: %{draft} kernel=counted scale=64,10 | grep "is a draft"
-// RUN: %{draft} kernel=counted scale=64,100000 | not grep "is a draft"
+// RUN: %{draft} kernel=counted scale=64,0,10 | grep "is a draft"
+// RUN: %{draft} kernel=counted scale=64,0,100000 | not grep "is a draft"
 kernel void counted(global float* a, int n) {
   for (int i = 0; i < n; ++i) WORK(get_global_id(0) * n + i);
 }
 
+// Only the argument that bounds the loop counts.
+// RUN: %{draft} kernel=seeded scale=64,0,10,100000 | grep "is a draft"
+// RUN: %{draft} kernel=seeded scale=64,0,100000,10 | not grep "is a draft"
+kernel void seeded(global float* a, int n, int first) {
+  for (int i = 0; i < n; ++i) WORK(first + get_global_id(0) * n + i);
+}
+
 // The work-items share this loop.
-// RUN: %{draft} kernel=striding scale=256,4000 | grep "is a draft"
-// RUN: %{draft} kernel=striding scale=256,4000000 | not grep "is a draft"
+// RUN: %{draft} kernel=striding scale=256,0,4000 | grep "is a draft"
+// RUN: %{draft} kernel=striding scale=256,0,4000000 | not grep "is a draft"
 kernel void striding(global float* a, int n) {
   for (int i = get_global_id(0); i < n; i += get_global_size(0)) WORK(i);
 }

@@ -21,10 +21,10 @@ constexpr unsigned kDeepestExpression = 12;
 
 class Estimator {
  public:
-  Estimator(ScalarEvolution& evolution, const protocol::LaunchClass& launch, const protocol::LaunchScale& scale)
+  Estimator(ScalarEvolution& evolution, const protocol::LaunchClass& launch, uint64_t items, uint64_t integer)
       : evolution_(evolution),
-        items_(static_cast<double>(scale.items)),
-        integer_(static_cast<double>(scale.largest_integer)),
+        items_(static_cast<double>(items)),
+        integer_(static_cast<double>(integer)),
         group_(static_cast<double>(launch.local_size[0]) * launch.local_size[1] * launch.local_size[2]) {}
 
   /// For one work-item, with the loops around it.
@@ -35,6 +35,8 @@ class Estimator {
     const double total = own_rounds(*loop) * rounds(loop->getParentLoop());
     return rounds_[loop] = total;
   }
+
+  uint64_t arguments() const { return arguments_; }
 
  private:
   double own_rounds(const Loop& loop) {
@@ -102,8 +104,11 @@ class Estimator {
     return value->operands().empty() ? by_range : std::min(by_range, fold(std::plus()));
   }
 
-  double magnitude(const Value& value) const {
-    if (isa<Argument>(value)) return integer_;
+  double magnitude(const Value& value) {
+    if (const auto* argument = dyn_cast<Argument>(&value)) {
+      arguments_ |= uint64_t{1} << argument->getArgNo() % 64;
+      return integer_;
+    }
     const auto primitive = called_primitive(value);
     if (primitive && is_per_dimension(*primitive)) return items_;
     const auto* part = dyn_cast<Instruction>(&value);
@@ -117,25 +122,26 @@ class Estimator {
 
   ScalarEvolution& evolution_;
   double items_, integer_, group_;
+  uint64_t arguments_ = 0;
   DenseMap<const Loop*, double> rounds_;
 };
 
 }  // namespace
 
-double mean_runs(const Function& kernel, const LoopInfo& loops, ScalarEvolution& evolution,
-                 const protocol::LaunchClass& launch, const protocol::LaunchScale& scale) {
+Runs count_runs(const Function& kernel, const LoopInfo& loops, ScalarEvolution& evolution,
+                const protocol::LaunchClass& launch, uint64_t items, uint64_t integer) {
   ReversePostOrderTraversal order(&kernel);
-  if (containsIrreducibleCFG<const BasicBlock*>(order, loops)) return kUnbounded;
+  if (containsIrreducibleCFG<const BasicBlock*>(order, loops)) return {kUnbounded};
   for (const Function& callee : *kernel.getParent()) {
     SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
     if (&callee != &kernel && !callee.isDeclaration()) FindFunctionBackedges(callee, back_edges);
-    if (!back_edges.empty()) return kUnbounded;
+    if (!back_edges.empty()) return {kUnbounded};
   }
-  Estimator estimator(evolution, launch, scale);
+  Estimator estimator(evolution, launch, items, integer);
   double runs = 0;
   for (const BasicBlock& block : kernel)
     runs += static_cast<double>(block.size()) * estimator.rounds(loops.getLoopFor(&block));
-  return runs * static_cast<double>(scale.items) / kernel.getInstructionCount();
+  return {runs * static_cast<double>(items) / kernel.getInstructionCount(), estimator.arguments()};
 }
 
 }  // namespace heddle::compiler

@@ -8,22 +8,25 @@
 namespace heddle::compiler {
 using namespace llvm;
 
-protocol::LaunchScale draft_limit(const PreparedKernel& kernel, const protocol::LaunchScale& scale,
-                                  Optimiser& optimiser) {
+protocol::DraftLimit draft_limit(const PreparedKernel& kernel, const protocol::LaunchScale& scale,
+                                 Optimiser& optimiser) {
   constexpr uint64_t kHeadroom = 4;  // So that a somewhat larger launch does not wait for new code.
   Function& function = *kernel.function;
   if (function.getInstructionCount() <= cost::kTooSmallToDraft) return {};
   FunctionAnalysisManager& analyses = optimiser.fresh_analyses();
-  const auto runs = [&](const protocol::LaunchScale& tried) {
-    return mean_runs(function, analyses.getResult<LoopAnalysis>(function),
-                     analyses.getResult<ScalarEvolutionAnalysis>(function), kernel.launch, tried);
+  const auto runs = [&](uint64_t items, uint64_t integer) {
+    return count_runs(function, analyses.getResult<LoopAnalysis>(function),
+                      analyses.getResult<ScalarEvolutionAnalysis>(function), kernel.launch, items, integer);
   };
-  if (!(runs(scale) <= cost::kDraftRuns)) return {};
-  const auto fits = [&](const protocol::LaunchScale& tried) { return runs(tried) <= kHeadroom * cost::kDraftRuns; };
-  protocol::LaunchScale limit{scale.items, UINT64_MAX};
-  if (!fits(limit)) limit.largest_integer = SaturatingMultiply<uint64_t>(scale.largest_integer, 2);
-  if (!fits(limit)) limit = scale;
-  while (fits({2 * limit.items, limit.largest_integer})) limit.items *= 2;
+  const uint64_t bounds = runs(scale.items, 0).arguments, integer = scale.largest_of(bounds);
+  if (!(runs(scale.items, integer).mean <= cost::kDraftRuns)) return {};
+  const auto fits = [&](uint64_t items, uint64_t most) {
+    return runs(items, most).mean <= kHeadroom * cost::kDraftRuns;
+  };
+  protocol::DraftLimit limit{scale.items, UINT64_MAX, bounds};
+  if (!fits(limit.items, limit.largest_integer)) limit.largest_integer = SaturatingMultiply<uint64_t>(integer, 2);
+  if (!fits(limit.items, limit.largest_integer)) limit.largest_integer = integer;
+  while (fits(2 * limit.items, limit.largest_integer)) limit.items *= 2;
   return limit;
 }
 
