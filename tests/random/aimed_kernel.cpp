@@ -502,9 +502,11 @@ class Generator {
                        "for (uint i = 0, end = @V % 4; i < end; i++) @A += sub_group_ballot(1).x;",
                        "given[t] = @V; sub_group_barrier(CLK_LOCAL_MEM_FENCE); @A += given[t - "
                        "get_sub_group_local_id()]; barrier(CLK_LOCAL_MEM_FENCE);",
+                       // Only this extension promises that the awaited sub-group gets to run.
+                       "\n#ifdef cl_khr_subgroups\n"
                        "if (t == 0) atomic_init(&ready, 0); barrier(CLK_LOCAL_MEM_FENCE); if (get_sub_group_id() == "
                        "get_num_sub_groups() - 1) atomic_store(&ready, 1); else while (!atomic_load(&ready)); "
-                       "barrier(CLK_LOCAL_MEM_FENCE);"});
+                       "barrier(CLK_LOCAL_MEM_FENCE);\n#endif\n"});
   }
 
   SeededDice dice_;
