@@ -6,9 +6,9 @@ import re
 def blocks_of(function):
     """Each block's successors. The first block is the entry, and those without a label get a number."""
     successors, block, is_open = {0: set()}, 0, True
-    for label, guard, target in re.findall(r"^(\$L\w+):|^\s(@\S+\s+)?(?:bra\S*\s+(\$L\w+)|ret|trap|exit);", function, re.M):
-        if target:
-            successors[block].add(target)
+    jump = r"(?:bra\S*\s+(\$L\w+)|\$L\w+: \.branchtargets([^;]*)|ret|trap|exit);"
+    for label, guard, target, table in re.findall(rf"^(\$L\w+):|^\s(@\S+\s+)?{jump}", function, re.M):
+        successors[block].update(re.findall(r"\$L\w+", target + table))
         following = label or len(successors)
         if (label and is_open) or guard:
             successors[block].add(following)

@@ -217,3 +217,10 @@ def test_the_back_end_gives_no_loop_a_second_entrance(compiled, modules):
     assert not has_only_reducible_loops("{\n\t@%p1 bra $L2;\n$L1:\n$L2:\n\t@%p2 bra $L1;\n\tret;\n}")
     assert has_only_reducible_loops(compiled(source, "local=64"))
     assert [module.name for module in modules if not has_only_reducible_loops(module.read_text())] == []
+
+
+def test_work_items_share_texels_also_between_long_arithmetic():
+    path = ROOT / "bench/everyday/image_bilateral.cl"
+    ptx = ptx_of(path, "local=32,8", "global=4096,4096", "width=2", "fix=0,0x90B010DE", "fix=2,3")
+    assert ptx.count("ex2.approx") == 2 * 49
+    assert ptx.count("tex.2d") < 60

@@ -26,6 +26,7 @@ constexpr uint64_t kLeastSparseBytes = 2 << 10;  // For each work-item. Then at 
 constexpr uint64_t kLargestStack = 64 << 10;
 constexpr unsigned kLongArithmetic = 300;  // Instructions.
 constexpr unsigned kInstructionsPerLoad = 25;
+constexpr unsigned kLoadsPerTexel = 2;  // The texture units are that much slower.
 
 /// The cache lines that `across` x `down` work-items touch, if their address moves by these steps.
 double lines_touched(double step_across, double step_down, double across, double down) {
@@ -58,6 +59,11 @@ WarpShape best_shape(const PreparedKernel& kernel) {
   return column <= tile ? WarpShape::Column : WarpShape::Tile;
 }
 
+bool fetches_texel(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call && call->getCalledOperand()->getName().starts_with("heddle.fetch.");
+}
+
 /// The most work-items in a thread that are likely to pay.
 uint32_t most_useful_width(const PreparedKernel& kernel, WarpShape shape) {
   if (kernel.info.uses_sub_groups || kernel.info.uses_printf || !kernel.options.optimise ||
@@ -67,7 +73,7 @@ uint32_t most_useful_width(const PreparedKernel& kernel, WarpShape shape) {
   Steps steps(shape == WarpShape::Column ? 1 : 0);
   unsigned loads = 0;
   for (Instruction& instruction : instructions(*kernel.function)) {
-    loads += isa<LoadInst>(instruction);
+    loads += fetches_texel(instruction) ? kLoadsPerTexel : isa<LoadInst>(instruction);
     // The assembler joins a warp's atomics, but not once they are interleaved.
     if (isa<AtomicRMWInst>(instruction)) return 1;
     auto* store = dyn_cast<StoreInst>(&instruction);

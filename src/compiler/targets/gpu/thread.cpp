@@ -15,7 +15,7 @@ constexpr uint64_t kFewThreads = 1 << 17;
 
 /// Instructions in a thread of several work-items. The program waits for the first plan to compile, but not for rivals.
 /// Past the second, registers run out and there is enough in one work-item to hide latency.
-constexpr uint64_t kMostInGuess = 2000, kMostInRival = 6000;
+constexpr uint64_t kMostInGuess = 2400, kMostInRival = 6000;
 
 Unrolling unrolling_for(const protocol::LaunchClass& launch) {
   if (has_plan(launch, protocol::kDeepUnroll)) return Unrolling::Deep;

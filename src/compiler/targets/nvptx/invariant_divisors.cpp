@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 
 namespace heddle::compiler::nvptx {
 using namespace llvm;
@@ -31,8 +32,7 @@ void rewrite(Instruction& division, BasicBlock& before) {
 
   b.SetInsertPoint(&division);
   Value* dividend = magnitude(division.getOperand(0));
-  Value* product = b.CreateMul(b.CreateZExt(dividend, b.getInt128Ty()), b.CreateZExt(reciprocal, b.getInt128Ty()));
-  Value* guess = b.CreateTrunc(b.CreateLShr(product, 64), b.getInt64Ty());
+  Value* guess = b.CreateIntrinsic(Intrinsic::nvvm_mulhi_ull, {dividend, reciprocal});
   Value* rest = b.CreateSub(dividend, b.CreateMul(guess, divisor));
   Value* is_short = b.CreateICmpUGE(rest, divisor);
   Value* result = is_remainder ? b.CreateSelect(is_short, b.CreateSub(rest, divisor), rest)
