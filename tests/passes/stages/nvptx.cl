@@ -144,5 +144,5 @@ kernel void invariant_divisors(global ulong* a, ulong m) {
 kernel void not_invariant_divisors(global ulong* a, ulong m) {
   for (ulong x = a[I]; x > 1; x = m % x) a[I] += x;
 }
-// A product of 128 bits would need a library call here.
-// RUN: %opt kernel=invariant_divisors target=sm_90 local=256 emit=llvm | not grep i128
+// For some products of 128 bits the back end wants a library call.
+// RUN: %opt kernel=invariant_divisors target=sm_90 local=256 emit=llvm | not grep "mul.* i128"
