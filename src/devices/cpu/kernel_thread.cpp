@@ -15,8 +15,8 @@ namespace heddle::cpu {
 namespace {
 
 constexpr size_t kSignalStackBytes = size_t{256} << 10;
-constexpr size_t kGuardBytes = by_address_space(16, 4)
-                               << 20;  // Address space only. A large frame must not step over it.
+/// Address space only. A large frame must not step over it.
+constexpr size_t kGuardBytes = by_address_space(16, 4) << 20;
 constexpr size_t kStackBytes = by_address_space(16, 4) << 20;
 constexpr size_t kAllStackBytes = kSignalStackBytes + kGuardBytes + kStackBytes;
 constexpr size_t kArenaUnit = size_t{1} << 20;

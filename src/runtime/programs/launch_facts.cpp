@@ -64,11 +64,12 @@ protocol::LaunchScale draft_scale(const KernelLaunch& launch) {
   static const bool is_wanted =
       settings::kDrafts.enabled() && settings::kStages.text().empty() && settings::kPlan.number() == 0;
   if (!is_wanted || diagnostics.explain || diagnostics.profile || diagnostics.verify) return {};
-  protocol::LaunchScale scale{launch.range.items(), std::vector<uint64_t>(launch.kernel.arguments.size())};
+  protocol::LaunchScale scale{launch.range.items()};
   for (uint32_t index = 0; index < launch.kernel.arguments.size(); ++index) {
     const protocol::ArgumentInfo& argument = launch.kernel.arguments[index];
     if (!argument.is_integer) continue;
     const uint64_t value = launch.integer(index), negated = -value & UINT64_MAX >> (64 - 8 * argument.size);
+    scale.integers.resize(launch.kernel.arguments.size());  // Only now, since it allocates.
     scale.integers[index] = std::min(value, negated);
   }
   return scale;
