@@ -15,7 +15,7 @@ namespace heddle::protocol {
 
 inline constexpr int kCompilerSocket = 3;
 inline constexpr int kIdleSeconds = 10;
-inline constexpr uint32_t kProtocolVersion = 2;
+inline constexpr uint32_t kProtocolVersion = 3;
 
 enum class Action : uint8_t {
   Build,     ///< input, options -> an executable module. With modules[0] instead of input, finishes that object.
@@ -72,12 +72,13 @@ struct Request {
   std::vector<std::string> cpu_features;
   LaunchScale scale;     ///< Generate: if it has items, a draft will do where a launch of this scale is brief.
   bool profile = false;  ///< Generate: give the code notes that have its source, and the line of each address.
+  uint32_t cores = 1;    ///< Generate: how many the compiler may use. That changes only how long it takes.
 
   template <class Archive>
   void fields(Archive& archive) {
     archive(version, action, target, options, directory, language, input, input_name, headers, spec_constants, modules,
             kernel, launch_class, output, line_tables, explain, features, stages, seconds, cpu_features, scale,
-            profile);
+            profile, cores);
   }
 };
 

@@ -39,7 +39,7 @@ struct Approximations {
 
 /// The facts about what code is made for. Shared code asks for one of these, and never for a name.
 struct Target {
-  std::unique_ptr<llvm::TargetMachine> machine;
+  std::shared_ptr<llvm::TargetMachine> machine;
   std::string data_layout;  ///< If the machine's own would lay a struct out otherwise than OpenCL C does.
   std::array<unsigned, 5> address_spaces{};  ///< The target's number for each AddressSpace.
 

@@ -49,8 +49,7 @@ void limit_memory() {
                          " MiB of memory; HEDDLE_COMPILER_MEMORY raises the limit");
   std::set_new_handler([] { give_up(exhausted); });
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { give_up(exhausted); });
-  // One heap that grows in large steps: page faults and system calls are a good part of a small build.
-  mallopt(M_ARENA_MAX, 1);
+  // Heaps grow in large steps: page faults and system calls are a good part of a small build.
   mallopt(M_TOP_PAD, 8 << 20);
 }
 

@@ -28,13 +28,13 @@ constexpr StringLiteral kUsage =
     "       heddle-opt FILE.request [emit=FORM] [target=NAME] [CONTROL...]\n"
     "settings: kernel options target emit=llvm|asm|code|ir|remarks|none local=X,Y,Z dimensions width multiple\n"
     "          fix=INDEX,VALUE checked=1 streaming=1 reference=1 general=1 (else: small distinct buffers, no offset)\n"
-    "          threads merged=X global=X,Y,Z scale=ITEMS,ARGUMENT,... (a draft will do for such a launch)\n"
+    "          cores threads merged=X global=X,Y,Z scale=ITEMS,ARGUMENT,... (a draft will do for such a launch)\n"
     "controls: list plans verify claims print=STAGE,... stop=STAGE skip=STAGE,... only=STAGE,... limit=N\n"
     "          crash=STAGE miscompile=STAGE\n";
 
 constexpr StringLiteral kSettings[] = {"pass",       "kernel",    "options",  "target", "emit",    "local",
                                        "dimensions", "width",     "multiple", "fix",    "checked", "streaming",
-                                       "general",    "reference", "scale",    "global", "threads", "merged"};
+                                       "general",    "reference", "scale",    "global", "threads", "merged", "cores"};
 
 struct Pass {
   StringLiteral name;
@@ -115,6 +115,7 @@ int generate(protocol::Request request, const Settings& settings) {
   const StringRef emit = setting(settings, "emit", "llvm");
   request.action = protocol::Action::Generate;
   request.target = setting(settings, "target", request.target);
+  request.cores = number(setting(settings, "cores", "1"));
   request.explain = emit == "remarks";
   request.output = emit == "llvm"  ? protocol::Output::LlvmText
                    : emit == "asm" ? protocol::Output::Assembly

@@ -135,27 +135,28 @@ Expected<Entry> build_entry(const PreparedKernel& kernel, const KernelPlan& plan
   return entry;
 }
 
-Error add_rivals(const PreparedKernel& spare, const KernelPlan& plan, bool is_doubtful, Pipeline& pipeline,
-                 protocol::KernelCode& code, std::vector<Function*>& entries) {
-  SmallVector<KernelPlan, 2> rivals;
+struct Rival {
+  KernelPlan plan;
+  const char* remark;
+};
+
+/// May rewrite `spare`, which they are built from.
+SmallVector<Rival, 2> plan_rivals(const PreparedKernel& spare, const KernelPlan& plan, bool is_doubtful,
+                                  Pipeline& pipeline) {
   bool in_rounds = false;
   if (spare.launch.dimensions <= 1 && private_bytes(*spare.function) <= cost::kMostRoundBytes)
     pipeline.optimise("rounds", [&] { in_rounds = run_far_strides_in_rounds(*spare.function, pipeline.optimiser); });
+  const Rival model{plan, in_rounds
+                              ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
+                              : "or, if it proves faster:"};
+  SmallVector<Rival, 2> rivals;
   if (in_rounds)
-    rivals.push_back(plan);
+    rivals.push_back(model);
   else if (is_doubtful)
-    rivals.emplace_back(plan).second_choice = true;
+    rivals.emplace_back(model).plan.second_choice = true;
   if (share_already_wide(*spare.function, protocol::kFewestLanes) > cost::kPartlyWide)
-    rivals.emplace_back(plan).approach = Approach::OwnVectors;
-  for (const KernelPlan& rival : rivals) {
-    pipeline.remarks.begin_plan(
-        in_rounds ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
-                  : "or, if it proves faster:");
-    auto entry = build_entry(copy_of(spare), rival, pipeline, code);
-    if (!entry) return entry.takeError();
-    entries.push_back(entry->function);
-  }
-  return Error::success();
+    rivals.emplace_back(model).plan.approach = Approach::OwnVectors;
+  return rivals;
 }
 
 }  // namespace
@@ -163,8 +164,8 @@ Error add_rivals(const PreparedKernel& spare, const KernelPlan& plan, bool is_do
 Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, const protocol::LaunchScale& scale,
                                                   Pipeline& pipeline, protocol::KernelCode& code) {
   KernelPlan plan = plan_kernel(kernel, pipeline.target.vectors);
-  if (scale.items != 0 && may_take_turns(kernel, plan))
-    code.draft_limit = draft_limit(kernel, scale, pipeline.optimiser);
+  const bool may_draft = scale.items != 0 && may_take_turns(kernel, plan);
+  if (may_draft) code.draft_limit = draft_limit(Draft::WithoutVectors, kernel, scale, pipeline.optimiser);
   if (code.is_draft()) make_draft(plan, kernel.launch);
   code.tests_claims = plan.tests_claims = pipeline.controls.claims;
   if (code.tests_claims) code.unwritten_sets = unwritten_sets(*kernel.function);
@@ -181,11 +182,23 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   if (may_have_rivals(kernel, plan)) pipeline.optimise("rivals", [&] { spare = copy_of(kernel); });
   if (const uint32_t gain = code.is_draft() ? 0 : estimate_solo_gain(kernel))
     pipeline.optimise("solo", [&] { solo = copy_of(kernel), code.solo_gain = gain; });
+  const protocol::DraftLimit without_rivals = may_draft && (spare || solo)
+                                                  ? draft_limit(Draft::WithoutRivals, kernel, scale, pipeline.optimiser)
+                                                  : protocol::DraftLimit();
   auto first = build_entry(kernel, plan, pipeline, code);
   if (!first) return first.takeError();
   std::vector<Function*> entries{first->function};
-  if (spare)
-    if (Error error = add_rivals(*spare, plan, first->is_doubtful, pipeline, code, entries)) return error;
+  const auto rivals = spare ? plan_rivals(*spare, plan, first->is_doubtful, pipeline) : SmallVector<Rival, 2>();
+  if (without_rivals.items != 0 && (solo || !rivals.empty())) {
+    code.draft_limit = without_rivals, code.solo_gain = 0, code.worth_fixing.clear();
+    return entries;
+  }
+  for (const Rival& rival : rivals) {
+    pipeline.remarks.begin_plan(rival.remark);
+    auto entry = build_entry(copy_of(*spare), rival.plan, pipeline, code);
+    if (!entry) return entry.takeError();
+    entries.push_back(entry->function);
+  }
   code.plans = entries.size();
   if (!solo) return entries;
 

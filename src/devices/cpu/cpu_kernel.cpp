@@ -21,8 +21,13 @@ namespace {
 constexpr uint64_t kTinyNanoseconds = 8'000;
 /// Fitted to the benchmark kernels: what a compilation takes, from the size of its code.
 constexpr uint64_t kLeastCompileMicroseconds = 10'000, kCompileMicrosecondsPerByte = 5;
-constexpr uint64_t kDraftGrowth = 8;  // How much larger the full code is likely to be.
+/// How much larger than a draft the full code is likely to be.
+constexpr uint64_t kScalarDraftGrowth = 8, kVectorDraftGrowth = 2;
 constexpr int kOpenMode = RTLD_NOW | RTLD_LOCAL;
+
+uint64_t full_size(const protocol::KernelCode& code) {
+  return code.image.size() * (!code.is_draft() ? 1 : code.width > 1 ? kVectorDraftGrowth : kScalarDraftGrowth);
+}
 
 /// The dynamic loader returns an earlier library of the same name, and descriptor numbers come round again. So each
 /// name spells a serial number in steps that lead nowhere.
@@ -53,7 +58,7 @@ void* open_from_memory(const std::string& name, std::string_view image) {
 CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, const std::string& file)
     : sizes_(code),
       compile_microseconds_(kLeastCompileMicroseconds +
-                            kCompileMicrosecondsPerByte * code.image.size() * (code.is_draft() ? kDraftGrowth : 1)) {
+                            kCompileMicrosecondsPerByte * full_size(code)) {
   sizes_.image = std::string();
   sizes_.image.shrink_to_fit();
   std::string().swap(sizes_.notes);

@@ -13,8 +13,10 @@
 #include "runtime/base/error.h"
 #include "runtime/base/profile.h"
 #include "runtime/base/trace.h"
+#include "runtime/compile/background.h"
 #include "runtime/compile/cache.h"
 #include "runtime/compile/compiler_process.h"
+#include "runtime/host/cores.h"
 #include "support/settings.h"
 #include "support/sync.h"
 
@@ -123,7 +125,7 @@ Response ask_with_fallback(Request request) {
     void (*take)(Request&);
   };
   constexpr Step kSteps[] = {
-      {"has only one plan", [](Request& less) { less.stages += " skip=rivals"; }},
+      {"has only one plan", [](Request& less) { less.stages += " skip=rivals,outline-parts", less.cores = 1; }},
       {"runs one work-item at a time", [](Request& less) { less.launch_class.width = 1; }},
       {"runs unoptimised and unchecked", [](Request& less) { less.launch_class.reference = true, less.seconds = 0; }},
   };
@@ -177,6 +179,7 @@ GeneratedKernel generate(const KernelSource& source, const protocol::LaunchClass
     Request complete = request;
     complete.modules = {source.module};
     complete.scale = scale;
+    complete.cores = is_tuning() ? 1 : usable_cores();
     return complete;
   };
   if (const std::string_view folder = settings::kSaveRequests.text(); !folder.empty())

@@ -10,9 +10,11 @@
 #include "compiler/targets/cpu/line_table.h"
 #include "compiler/targets/cpu/machine.h"
 #include "compiler/targets/cpu/missing_instructions.h"
+#include "compiler/targets/cpu/objects.h"
+#include "compiler/targets/cpu/outline.h"
 #include "compiler/targets/cpu/reference.h"
 #include "compiler/targets/cpu/shared_object.h"
-#include "compiler/targets/cpu/stack_meter.h"
+#include "compiler/targets/cpu/sink_addresses.h"
 #include "compiler/vectorize/vectorize.h"
 #include "protocol/codec.h"
 #include "protocol/launch_abi.h"
@@ -39,13 +41,16 @@ void name_after_kernel(Function& entry, StringRef kernel, size_t plan, const cha
   GlobalAlias::create(GlobalValue::WeakAnyLinkage, symbol, &entry);
 }
 
-Expected<std::string> emit(Module& module, protocol::Output form, Pipeline& pipeline) {
+Error emit(Module& module, const protocol::Request& request, Pipeline& pipeline, protocol::KernelCode& code) {
   // A second scheduling takes a twentieth of the time, and the processor reorders anyway.
   if (module.getTargetTriple().isX86()) set_llvm_option("enable-post-misched", "false");
-  if (form == protocol::Output::LlvmText) return llvm_text(module);
-  if (form == protocol::Output::Assembly) return run_back_end(module, CodeGenFileType::AssemblyFile, pipeline);
-  auto object = run_back_end(module, CodeGenFileType::ObjectFile, pipeline);
-  return object ? link_shared_object(*object) : object.takeError();
+  if (request.output == protocol::Output::LlvmText) return llvm_text(module).moveInto(code.image);
+  if (request.output == protocol::Output::Assembly)
+    return run_back_end(module, CodeGenFileType::AssemblyFile, pipeline).moveInto(code.image);
+  auto objects = emit_objects(module, request.cores, pipeline);
+  if (!objects) return objects.takeError();
+  code.stack_bytes = objects->stack_bytes;
+  return link_shared_object(objects->files).moveInto(code.image);
 }
 
 /// For code that is finished.
@@ -103,13 +108,14 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   pipeline.run("forget-alignment", [&] {
     for (Function& function : module) forget_alignment(function);
   });
+  if (prepared->options.optimise) {
+    pipeline.optimise("sink-addresses", [&] { for_each(module, sink_addresses); });
+    pipeline.optimise("outline-parts", [&] { outline_parts(module, pipeline.optimiser); });
+  }
   if (!prepared->options.optimise) target->machine->setOptLevel(CodeGenOptLevel::None);
   if (prepared->options.optimise) fill_missing_lines(module);
   settle_line_table(module);
-  std::optional<StackMeter> stack;
-  if (request.output == protocol::Output::Code) stack.emplace(module);
-  if (Error error = emit(module, request.output, pipeline).moveInto(code.image)) return error;
-  if (stack) code.stack_bytes = stack->bytes();
+  if (Error error = emit(module, request, pipeline, code)) return error;
   if (explainer)
     if (Error error = add_notes(*explainer, request, pipeline, code)) return error;
   return code;

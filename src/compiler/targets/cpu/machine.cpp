@@ -9,6 +9,7 @@
 #include <llvm/TargetParser/SubtargetFeature.h>
 
 #include "compiler/base/module_io.h"
+#include "compiler/targets/cpu/machine_pool.h"
 #include "protocol/launch_abi.h"
 
 namespace heddle::compiler {
@@ -150,7 +151,7 @@ Expected<Target> cpu_target(StringRef name, ArrayRef<std::string> host_features,
                 .narrows_sub_groups = true,
                 .most_sub_groups = protocol::kCpuMaxGroupSize / protocol::kCpuLeastSubGroupSize,
                 .can_check = true};
-  target.machine.reset(back_end->createTargetMachine(triple, model, features.getString(), {}, Reloc::PIC_));
+  target.machine = borrow_machine({back_end, triple, model.str(), features.getString()});
   family.describe(*target.machine->getMCSubtargetInfo(), target);
   if (as_if_wide) {
     const Intrinsic::ID fence = target.vectors.streaming_fence;

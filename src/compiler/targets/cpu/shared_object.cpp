@@ -51,13 +51,17 @@ Error run_lld(std::vector<const char*> arguments, const MemoryFile& output) {
 }
 
 /// The back end calls libm or libgcc for what an old CPU has no instruction for. The host may have loaded neither.
-Expected<std::set<std::string>> needed_libraries(StringRef object) {
-  auto file = object::ObjectFile::createObjectFile(MemoryBufferRef(object, "kernel"));
-  if (!file) return file.takeError();
-  std::set<std::string> libraries;
-  for (const object::SymbolRef& symbol : (*file)->symbols()) {
-    const StringRef name = cantFail(symbol.getName());
-    if (name.empty() || !(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined)) continue;
+Expected<std::set<std::string>> needed_libraries(ArrayRef<std::string> objects) {
+  std::set<std::string> defined, undefined, libraries;
+  for (const std::string& object : objects) {
+    auto file = object::ObjectFile::createObjectFile(MemoryBufferRef(object, "kernel"));
+    if (!file) return file.takeError();
+    for (const object::SymbolRef& symbol : (*file)->symbols())
+      (cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined ? undefined : defined)
+          .emplace(cantFail(symbol.getName()));
+  }
+  for (const std::string& name : undefined) {
+    if (name.empty() || defined.contains(name)) continue;
     if (name.starts_with("__"))
       libraries.insert("libgcc_s.so.1");
     else if (!name.starts_with("mem") && name != "_GLOBAL_OFFSET_TABLE_")
@@ -68,16 +72,20 @@ Expected<std::set<std::string>> needed_libraries(StringRef object) {
 
 }  // namespace
 
-Expected<std::string> link_shared_object(StringRef object) {
-  auto libraries = needed_libraries(object);
+Expected<std::string> link_shared_object(ArrayRef<std::string> objects) {
+  auto libraries = needed_libraries(objects);
   if (!libraries) return libraries.takeError();
-  const MemoryFile input(object), output;
-  std::vector<const char*> arguments = {input.path()};
+  const MemoryFile output;
+  std::list<MemoryFile> files;
+  std::vector<const char*> inputs;
+  for (const std::string& object : objects) inputs.push_back(files.emplace_back(object).path());
+  std::vector<const char*> arguments = inputs;
   // Linking against a stand-in with the library's name records the need, also when cross-compiling.
-  std::list<MemoryFile> stand_ins;
   for (const std::string& library : *libraries) {
-    if (Error error = run_lld({input.path(), "-soname", library.c_str()}, stand_ins.emplace_back())) return error;
-    arguments.push_back(stand_ins.back().path());
+    std::vector<const char*> stand_in = inputs;
+    stand_in.insert(stand_in.end(), {"-soname", library.c_str()});
+    if (Error error = run_lld(stand_in, files.emplace_back())) return error;
+    arguments.push_back(files.back().path());
   }
   if (Error error = run_lld(arguments, output)) return error;
   auto bytes = MemoryBuffer::getFile(output.path());

@@ -5,7 +5,7 @@
 
 namespace heddle::compiler {
 
-/// Links one object file into a shared object, with no file on disk and no system linker.
-llvm::Expected<std::string> link_shared_object(llvm::StringRef object);
+/// Links object files into a shared object, with no file on disk and no system linker.
+llvm::Expected<std::string> link_shared_object(llvm::ArrayRef<std::string> objects);
 
 }  // namespace heddle::compiler

@@ -44,7 +44,8 @@ inline constexpr uint64_t kMostRoundBytes = 256;     // Likewise where rounds wo
 // A draft is worth it while its instructions run at most so often on average. Vectorising one takes as long as some
 // 500,000 runs of it, and a kernel is seldom launched only once.
 inline constexpr double kDraftRuns = 8192;
-inline constexpr unsigned kTooSmallToDraft = 40;  // Instructions. Starting and linking then take most of the time.
+inline constexpr double kRunsWithoutRivals = 16 * kDraftRuns;  // A rival gains far less than vectors do.
+inline constexpr unsigned kTooSmallToDraft = 40;  // Instructions, with no loop. Starting and linking then take longest.
 
 inline constexpr double kDoubtfulShare = 2.5;  // Lanes may not pay if one part in this many of their work is serial.
 inline constexpr double kIdleLanes = 1.6;    // How much longer a divergent loop typically runs than its mean work-item.

@@ -82,8 +82,10 @@ class Estimator {
     const auto* unknown = dyn_cast<SCEVUnknown>(step);
     const auto primitive = unknown ? called_primitive(*unknown->getValue()) : std::nullopt;
     if (primitive == Primitive::GlobalSize) return items_;
-    return primitive == Primitive::NumGroups && group_ > 0 ? std::max(1.0, items_ / group_) : 1;
+    return primitive == Primitive::NumGroups && group_ > 0 ? groups() : 1;
   }
+
+  double groups() const { return std::max(1.0, items_ / std::max(1.0, group_)); }
 
   double magnitude(const SCEV* value, unsigned depth = 0) {
     if (const auto* constant = dyn_cast<SCEVConstant>(value)) return constant->getAPInt().abs().roundToDouble();
@@ -110,6 +112,7 @@ class Estimator {
       return integer_;
     }
     const auto primitive = called_primitive(value);
+    if (primitive == Primitive::GroupId || primitive == Primitive::NumGroups) return groups();
     if (primitive && is_per_dimension(*primitive)) return items_;
     const auto* part = dyn_cast<Instruction>(&value);
     if (part &&

@@ -98,6 +98,7 @@ AccessPlan plan_access(const AccessRun& run, const ShapeAnalysis& shapes, Maskin
   plan.is_dense = plan.form == Form::Shuffled || elements.is_dense(plan.stride);
   if (plan.form == Form::Shuffled && plan.transposes && !unit.has_mask_registers && count * size >= kChunkBytes)
     plan.form = Form::Spaced;
+  plan.masks_shuffled = plan.form == Form::Shuffled && unit.has_mask_registers && !leader.isVolatile();
   plan.streams = plan.form == Form::Contiguous && stores && masking == Masking::AllLanes &&
                  leader.hasMetadata(kMayStream) && fills_chunk && size * block.width() >= kLineBytes;
   return plan;

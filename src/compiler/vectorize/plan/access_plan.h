@@ -38,6 +38,7 @@ struct AccessPlan {
   bool streams = false;   ///< Whole lines are written past the caches.
   Partial partial = Partial::IfAllOn;
   bool has_masked_instruction = false;
+  bool masks_shuffled = false;          ///< A shuffled access takes masked instructions, with no test.
   bool may_touch_off_lanes = false;     ///< They read what they like, and write that back if no other thread sees it.
   bool transposes = false;              ///< Lane by lane, several members move at once.
   bool has_gather_instruction = false;  ///< Or one to scatter, for a store.

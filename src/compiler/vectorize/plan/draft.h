@@ -4,9 +4,12 @@
 
 namespace heddle::compiler {
 
-/// A launch that is over long before its vector code could be compiled is better served by a draft, which runs one
-/// work-item at a time. If `scale` is such a launch, returns the largest for which that holds, and else no items.
-protocol::DraftLimit draft_limit(const PreparedKernel& kernel, const protocol::LaunchScale& scale,
+/// What a draft leaves out.
+enum class Draft : uint8_t { WithoutVectors, WithoutRivals };
+
+/// A launch that is over long before its full code could be compiled is better served by a draft. If `scale` is such a
+/// launch, returns the largest for which that holds, and else no items.
+protocol::DraftLimit draft_limit(Draft draft, const PreparedKernel& kernel, const protocol::LaunchScale& scale,
                                  Optimiser& optimiser);
 
 }  // namespace heddle::compiler

@@ -214,6 +214,7 @@ class AccessWidener {
         return at_pointers(builder_.CreatePtrAdd(from, values_.sequence(index, 0, stride)), stored, on);
       };
       if (!mask || !shuffles) return spaced(start, mask);
+      if (plan_.masks_shuffled) return interleaved(start, spacing, stored, mask);
       const auto masked = [&] { return spaced(start, mask); };
       if (stores_ || !plan_.may_touch_off_lanes)
         return values_.choose(
@@ -322,6 +323,30 @@ class AccessWidener {
         order.push_back(static_cast<int>(at < half ? at : at + gap));
       loaded.push_back(builder_.CreateShuffleVector(low, high, order));
     }
+    return loaded;
+  }
+
+  /// Each element takes the mask of its lane, and those in the gaps are off.
+  Values interleaved(Value* start, unsigned spacing, const Values& stored, Value* mask) {
+    Value* all = stores_ ? concatenateVectors(builder_, stored) : nullptr;
+    const SmallVector<int, 16> order = createInterleaveMask(lanes_, count_);
+    Values pieces, loaded;
+    for (unsigned first = 0; first < spacing * lanes_; first += lanes_) {
+      SmallVector<int> owners;
+      for (unsigned at = first; at < first + lanes_; ++at)
+        owners.push_back(static_cast<int>(at % spacing < count_ ? at / spacing : lanes_));
+      Value* on = builder_.CreateShuffleVector(mask, Constant::getNullValue(mask->getType()), owners);
+      Value* address = values_.advance(start, static_cast<int64_t>(first) * size_);
+      if (stores_)
+        annotate(builder_.CreateMaskedStore(builder_.CreateShuffleVector(all, ArrayRef(order).slice(first, lanes_)),
+                                            address, Align(size_), on));
+      else
+        pieces.push_back(annotate(builder_.CreateMaskedLoad(vector_type(), address, Align(size_), on)));
+    }
+    if (stores_) return {};
+    all = concatenateVectors(builder_, pieces);
+    for (unsigned member = 0; member < count_; ++member)
+      loaded.push_back(builder_.CreateShuffleVector(all, createStrideMask(member, spacing, lanes_)));
     return loaded;
   }
 
