@@ -166,7 +166,11 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   KernelPlan plan = plan_kernel(kernel, pipeline.target.vectors);
   const bool may_draft = scale.items != 0 && may_take_turns(kernel, plan);
   if (may_draft) code.draft_limit = draft_limit(Draft::WithoutVectors, kernel, scale, pipeline.optimiser);
-  if (code.is_draft()) make_draft(plan, kernel.launch);
+  protocol::DraftLimit without_rivals;
+  if (code.is_draft())
+    make_draft(plan, kernel.launch);
+  else if (may_draft)
+    without_rivals = draft_limit(Draft::WithoutRivals, kernel, scale, pipeline.optimiser);
   code.tests_claims = plan.tests_claims = pipeline.controls.claims;
   if (code.tests_claims) code.unwritten_sets = unwritten_sets(*kernel.function);
   remark_on(plan, pipeline.remarks);
@@ -182,9 +186,6 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   if (may_have_rivals(kernel, plan)) pipeline.optimise("rivals", [&] { spare = copy_of(kernel); });
   if (const uint32_t gain = code.is_draft() ? 0 : estimate_solo_gain(kernel))
     pipeline.optimise("solo", [&] { solo = copy_of(kernel), code.solo_gain = gain; });
-  const protocol::DraftLimit without_rivals = may_draft && (spare || solo)
-                                                  ? draft_limit(Draft::WithoutRivals, kernel, scale, pipeline.optimiser)
-                                                  : protocol::DraftLimit();
   auto first = build_entry(kernel, plan, pipeline, code);
   if (!first) return first.takeError();
   std::vector<Function*> entries{first->function};

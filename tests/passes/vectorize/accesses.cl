@@ -61,3 +61,13 @@ kernel void chunks(global int* in, global int* out, int each) {
 // RUN: %opt kernel=volatile_global local=64 plans emit=none | grep "store volatile <4 x float>"
 kernel void volatile_local(volatile local float4* a, global float* b) { a[get_local_id(0)] = b[get_local_id(0)]; }
 kernel void volatile_global(volatile global float4* a, global float* b) { a[get_local_id(0)] = b[get_local_id(0)]; }
+
+// With mask registers, the lanes' masks are spread over their elements, and the gaps stay untouched.
+// RUN: %opt kernel=some_pairs local=64 width=16 target=x86-64-v4 | FileCheck %s --check-prefix=PAIRS --implicit-check-not=extractelement
+// PAIRS:         shufflevector <16 x i1> {{.*}} <i32 0, i32 0, i32 16, i32 1, i32 1, i32 16,
+// PAIRS-COUNT-3: call <16 x i32> @llvm.masked.load
+// PAIRS-COUNT-2: call void @llvm.masked.store
+kernel void some_pairs(global int* in, global int2* out, global int* wanted) {
+  const size_t i = get_global_id(0);
+  if (wanted[i]) out[i] = (int2)(in[3 * i + 1], in[3 * i]);
+}

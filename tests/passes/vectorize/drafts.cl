@@ -44,3 +44,13 @@ kernel void tiny(global float* a) { a[get_global_id(0)] += 1; }
 // It may count on its work-items keeping step.
 // RUN: %{draft} kernel=in_step scale=64,0 | not grep "is a draft"
 kernel void in_step(volatile global float* a) { WORK(get_global_id(0)); }
+
+// A loop makes even a small kernel slow to vectorise. Its first index is below the number of work-items.
+// RUN: %{draft} kernel=fill scale=1024,0,4096 | grep "is a draft"
+// A longer launch has vectors, and only a long one has rivals too.
+// RUN: %{draft} kernel=fill scale=1024,0,100000 | grep "lanes"
+// RUN: %{draft} kernel=fill scale=1024,0,100000 | not grep "if it proves faster"
+// RUN: %{draft} kernel=fill scale=1024,0,10000000 | grep "if it proves faster"
+kernel void fill(global float* a, long n) {
+  for (long i = get_local_size(0) * get_group_id(0) + get_local_id(0); i < n; i += get_global_size(0)) a[i] = 1;
+}

@@ -21,7 +21,9 @@ constexpr double kCallCost = 20;
 constexpr size_t kPartsWanted = 6;
 constexpr unsigned kMostTries = 64;        // In one function. Each takes time in proportion to the part.
 constexpr double kLeastWork = 50;          // Of a part, in costs of its call...
-constexpr double kLeastRareWork = 6;       // ...or if it seldom runs, as the version for a group's edges does.
+constexpr double kLeastRareWork = 6;       // ...or if it seldom runs, as the version for a group's edges does...
+constexpr double kLeastCrowdedWork = 15;   // ...or in a function of so many instructions that much is spilled anyway.
+constexpr size_t kCrowded = 8000;
 constexpr double kFewTrips = 4;            // What a loop of unknown length can be counted on to run.
 constexpr double kConditionalShare = 0.3;  // Of the runs of a block that may be skipped.
 constexpr uint64_t kRareOdds = 100;
@@ -66,7 +68,8 @@ class PartFinder {
       if (candidate.size + kLeastPart > rest || taken.contains(candidate.entrance)) continue;
       ++tries;
       Blocks blocks = blocks_of(candidate);
-      if (any_of(blocks, [&](const BasicBlock* block) { return taken.contains(block); }) || !repays_call(blocks))
+      if (any_of(blocks, [&](const BasicBlock* block) { return taken.contains(block); }) ||
+          !repays_call(blocks, whole > kCrowded ? kLeastCrowdedWork : kLeastWork))
         continue;
       taken.insert_range(blocks);
       rest -= candidate.size;
@@ -131,7 +134,7 @@ class PartFinder {
     return dominators_.dominates(at, &last) ? result : result * kConditionalShare;
   }
 
-  bool repays_call(const Blocks& blocks) const {
+  bool repays_call(const Blocks& blocks, double least_work) const {
     const SmallPtrSet<const BasicBlock*, 32> members(llvm::from_range, blocks);
     const auto is_outside = [&](const Value* value) {
       const auto* instruction = dyn_cast<Instruction>(value);
@@ -153,7 +156,7 @@ class PartFinder {
     if (!last) return false;
     double work = 0;
     for (const BasicBlock* block : blocks) work += work_of(*block) * runs(*block, *blocks[0], *last);
-    return work >= call * (is_rare(*blocks[0]) ? kLeastRareWork : kLeastWork);
+    return work >= call * (is_rare(*blocks[0]) ? kLeastRareWork : least_work);
   }
 
   Function& function_;

@@ -1,0 +1,60 @@
+// What is cut out of a large kernel, so that the back end can run on several threads.
+#define I get_global_id(0)
+#define FOUR(x) x x x x
+#define MANY(x) FOUR(FOUR(FOUR(x)))
+#define MIX v = (v ^ v >> 7) * 31 + k;
+
+// Each long loop is worth a call. Its result is stored once, and not in each round.
+// RUN: %opt kernel=two_loops local=64 width=8 | FileCheck %s --check-prefix=LOOPS
+// LOOPS:      define {{.*}} @kernel.two_loops(
+// LOOPS:      call void @kernel.two_loops.part1(
+// LOOPS:      define internal void @kernel.two_loops.part1(
+// LOOPS-NOT:  store
+// LOOPS:      br i1
+// LOOPS:      store <8 x i32>
+// LOOPS-NEXT: ret void
+kernel void two_loops(global uint* a, uint k) {
+  uint v = a[I];
+  for (int i = 0; i < 1000; ++i) { MANY(MIX) }
+  for (int i = 0; i < 999; ++i) { MANY(MIX) }
+  a[I] = v;
+}
+
+// The objects link on every processor, and need nothing from outside.
+// RUN: %opt kernel=two_loops local=64 width=8 cores=2 emit=code > %t
+// RUN: llvm-nm %t | FileCheck %s --check-prefix=LINKED --implicit-check-not=" U "
+// RUN: %opt kernel=two_loops local=64 width=4 cores=2 emit=code target=aarch64 > %t
+// RUN: llvm-nm %t | FileCheck %s --check-prefix=LINKED --implicit-check-not=" U "
+// LINKED: T kernel.two_loops
+// LINKED: t kernel.two_loops.part1
+// RUN: llvm-readelf --symbols %t | grep "HIDDEN.*kernel.two_loops.part1"
+
+// A debugger sees the functions of the source.
+// RUN: %opt kernel=two_loops local=64 width=8 "options=-g -O2" | not grep "^define.*part1"
+
+// RUN: %opt kernel=small local=64 | not grep "\.part1"
+kernel void small(global uint* a, uint k) {
+  uint v = a[I];
+  for (int i = 0; i < 1000; ++i) { MIX }
+  for (int i = 0; i < 999; ++i) { MIX }
+  a[I] = v;
+}
+
+// These branches take little longer than a call.
+// RUN: %opt kernel=brief_branches local=64 width=1 | not grep "\.part1"
+kernel void brief_branches(global uint* a, uint k) {
+  uint v = a[I];
+  if (v & 1) { MANY(MIX) }
+  if (v & 2) { MANY(MIX) }
+  if (v & 4) { MANY(MIX) }
+  a[I] = v;
+}
+
+// The addresses of a private array's elements are not kept in registers across the loop over work-items.
+// RUN: %stages kernel=many_addresses local=64 width=8 | grep " sink-addresses: changed"
+// RUN: %stages kernel=small local=64 width=8 | grep " sink-addresses: unchanged"
+kernel void many_addresses(global uint* a, uint k) {
+  uint own[64], v = a[I], n = 0;
+  MANY(own[n++] = MIX)
+  a[I] = own[v % 64];
+}
