@@ -52,6 +52,7 @@ PreparedKernel copy_of(PreparedKernel original) {
 Function& lower_to_item_function(const PreparedKernel& kernel, const KernelPlan& plan, Pipeline& pipeline,
                                  Frame& frame) {
   const bool optimise = kernel.options.optimise, in_lanes = plan.approach == Approach::Lanes;
+  if (plan.is_solo) pipeline.run("make-solo", [&] { make_solo(*kernel.function); });
   if (in_lanes) {
     // A store to one address in both arms of a branch then needs no masks.
     if (optimise) pipeline.optimise("merge-arms", *kernel.function, "gvn-hoist,mldst-motion,simplifycfg");
@@ -60,9 +61,7 @@ Function& lower_to_item_function(const PreparedKernel& kernel, const KernelPlan&
       pipeline.optimise("local-fields", [&] { split_local_fields(*kernel.function); });
     pipeline.optimise("tag-memory-objects", [&] { tag_memory_objects(*kernel.function, kernel.info, kernel.launch); });
   }
-  if (plan.is_solo)
-    pipeline.run("make-solo", [&] { make_solo(*kernel.function); });
-  else if (optimise && kernel.launch.unwatched && !kernel.launch.checked && !plan.in_fibers)
+  if (!plan.is_solo && optimise && kernel.launch.unwatched && !kernel.launch.checked && !plan.in_fibers)
     pipeline.optimise("defer-atomics", [&] { mark_deferrable_atomics(*kernel.function); });
   Function* item = nullptr;
   pipeline.run("item-function", [&] { item = make_item_function(kernel, plan.transposed, frame); });
@@ -93,6 +92,8 @@ void finish_entry(Function& entry, const KernelPlan& plan, const CodeOptions& op
       "tidy-entry", entry,
       "simplifycfg,sroa<modify-cfg>,adce,early-cse,reassociate,instcombine<no-verify-fixpoint>,jump-threading,"
       "simplifycfg,loop-mssa(licm),early-cse,sink");
+  if (plan.is_solo)
+    pipeline.optimise("drop-retries", entry, "instcombine<no-verify-fixpoint>,loop(loop-deletion),simplifycfg,instsimplify");
   if (!plan.unit.has_mask_registers && plan.approach == Approach::Lanes)
     pipeline.optimise("wide-masks", [&] {
       carry_masks_wide(entry);
@@ -190,8 +191,9 @@ Expected<std::vector<Function*>> vectorize_kernel(const PreparedKernel& kernel, 
   if (!first) return first.takeError();
   std::vector<Function*> entries{first->function};
   const auto rivals = spare ? plan_rivals(*spare, plan, first->is_doubtful, pipeline) : SmallVector<Rival, 2>();
-  if (without_rivals.items != 0 && (solo || !rivals.empty())) {
-    code.draft_limit = without_rivals, code.solo_gain = 0, code.worth_fixing.clear();
+  // A solo plan gains too much to wait for.
+  if (without_rivals.items != 0 && !solo && !rivals.empty()) {
+    code.draft_limit = without_rivals, code.worth_fixing.clear();
     return entries;
   }
   for (const Rival& rival : rivals) {

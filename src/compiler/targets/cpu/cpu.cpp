@@ -15,6 +15,7 @@
 #include "compiler/targets/cpu/reference.h"
 #include "compiler/targets/cpu/shared_object.h"
 #include "compiler/targets/cpu/sink_addresses.h"
+#include "compiler/targets/cpu/stack_alignment.h"
 #include "compiler/vectorize/vectorize.h"
 #include "protocol/codec.h"
 #include "protocol/launch_abi.h"
@@ -38,7 +39,7 @@ bool needs_subnormals(const Module& module) {
 void name_after_kernel(Function& entry, StringRef kernel, size_t plan, const char* symbol) {
   entry.setName("kernel." + kernel + (plan > 0 ? ".plan" + Twine(plan + 1) : Twine()));
   entry.setUWTableKind(UWTableKind::Default);
-  GlobalAlias::create(GlobalValue::WeakAnyLinkage, symbol, &entry);
+  GlobalAlias::create(GlobalValue::WeakAnyLinkage, symbol, &align_stack_for(entry));
 }
 
 Error emit(Module& module, const protocol::Request& request, Pipeline& pipeline, protocol::KernelCode& code) {
@@ -80,6 +81,7 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   if (const unsigned bits = target->machine->getPointerSizeInBits(0); bits != address_bits(module))
     return failure("the program has " + Twine(address_bits(module)) + "-bit addresses, and target '" + request.target +
                    "' has " + Twine(bits) + "-bit ones");
+  if (target->machine->getTargetTriple().isX86()) assume_aligned_stack(module);
   Pipeline pipeline(*target, module, controls, log);
   std::optional<Explainer> explainer;
   if (request.explain || request.profile) explainer.emplace(module);

@@ -32,6 +32,8 @@ constexpr uint64_t kRegisterBits = 256;
 /// The first block is the only entrance.
 using Blocks = SmallVector<BasicBlock*>;
 
+using Ranges = DenseMap<const Value*, ConstantRange>;
+
 struct Candidate {
   BasicBlock* entrance;
   const Loop* loop;  ///< If NULL, it is all that the entrance dominates.
@@ -76,6 +78,21 @@ class PartFinder {
       parts.push_back(std::move(blocks));
     }
     return parts;
+  }
+
+  /// Of the integers that the parts take. The back end needs them to see that an index does not wrap.
+  Ranges ranges(ArrayRef<Blocks> parts) const {
+    Ranges found;
+    for (const Blocks& blocks : parts) {
+      SetVector<Value*> inputs, results;
+      CodeExtractor(blocks).findInputsOutputs(inputs, results, {});
+      for (Value* input : inputs)
+        if (input->getType()->isIntegerTy())
+          if (const ConstantRange range = evolution_.getSignedRange(evolution_.getSCEV(input));
+              !range.isFullSet() && !range.isEmptySet())
+            found.try_emplace(input, range);
+    }
+    return found;
   }
 
  private:
@@ -184,10 +201,14 @@ void store_results_last(Function& part, unsigned inputs) {
 }
 
 /// NULL if LLVM cannot.
-Function* outline(const Blocks& blocks, const CodeExtractorAnalysisCache& cache) {
+Function* outline(const Blocks& blocks, const Ranges& ranges, const CodeExtractorAnalysisCache& cache) {
   SetVector<Value*> inputs, results;
   Function* part = CodeExtractor(blocks).extractCodeRegion(cache, inputs, results);
-  if (part) store_results_last(*part, inputs.size());
+  if (!part) return nullptr;
+  for (const auto [input, argument] : zip(inputs, part->args()))
+    if (const auto known = ranges.find(input); known != ranges.end())
+      argument.addAttr(Attribute::get(part->getContext(), Attribute::Range, known->second));
+  store_results_last(*part, inputs.size());
   return part;
 }
 
@@ -200,11 +221,13 @@ void outline_parts(Module& module, Optimiser& optimiser) {
     for (SmallVector<Function*> pending{whole}; !pending.empty();) {
       Function& function = *pending.pop_back_val();
       if (function.getSubprogram() || function.getInstructionCount() <= goal) continue;
-      const std::vector<Blocks> parts = PartFinder(function, optimiser.fresh_analyses()).find(goal);
+      PartFinder finder(function, optimiser.fresh_analyses());
+      const std::vector<Blocks> parts = finder.find(goal);
+      const Ranges ranges = finder.ranges(parts);
       optimiser.fresh_analyses();
       const CodeExtractorAnalysisCache cache(function);
       for (const Blocks& blocks : parts)
-        if (Function* part = outline(blocks, cache)) {
+        if (Function* part = outline(blocks, ranges, cache)) {
           // Profilers show this name.
           part->setName(whole->getName() + ".part" + Twine(++number));
           pending.push_back(part);

@@ -16,10 +16,13 @@ using namespace llvm;
 namespace {
 
 /// One with no object goes through a pointer from memory, perhaps to memory that the host watches.
-bool updates_a_buffer(const Instruction& instruction) {
-  if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return false;
+bool is_in_a_buffer(const Instruction& instruction) {
   const Whereabouts object = object_of(instruction);
   return object && object->space == kGlobal;
+}
+
+bool updates_a_buffer(const Instruction& instruction) {
+  return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && is_in_a_buffer(instruction);
 }
 
 }  // namespace
@@ -47,8 +50,12 @@ uint32_t estimate_solo_gain(const PreparedKernel& kernel) {
 }
 
 void make_solo(Function& kernel) {
-  for (Instruction& each : instructions(kernel))
+  for (Instruction& each : instructions(kernel)) {
+    if (!is_in_a_buffer(each)) continue;
     if (updates_a_buffer(each)) setAtomicSyncScopeID(&each, SyncScope::SingleThread);
+    // A loop that swaps until it succeeds then plainly runs once.
+    if (auto* load = dyn_cast<LoadInst>(&each)) load->setVolatile(false);
+  }
 }
 
 }  // namespace heddle::compiler

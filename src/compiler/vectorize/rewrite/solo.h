@@ -9,7 +9,7 @@ namespace heddle::compiler {
 /// See KernelCode::solo_gain. 0 if a solo plan would be wrong, or has no chance.
 uint32_t estimate_solo_gain(const PreparedKernel& kernel);
 
-/// Makes the atomics on global memory private to the thread.
+/// Makes the atomics on global memory private to the thread, and its `volatile` loads plain: nobody else writes.
 void make_solo(llvm::Function& kernel);
 
 }  // namespace heddle::compiler
