@@ -29,7 +29,7 @@ namespace {
 void remark_on(const KernelPlan& plan, Remarks& remarks) {
   if (plan.in_fibers) remarks.add("a loop may wait for another sub-group, so the parts of a group take turns");
   if (plan.approach == Approach::OneItem) remarks.add(Twine("width 1: ") + plan.why_one_item);
-  if (plan.transposed) remarks.add("lanes follow dimension 1, since that is the innermost index");
+  if (plan.transposed) remarks.add("lanes follow dimension 1, which is the innermost index or the longer side of a group");
 }
 
 std::vector<uint16_t> unwritten_sets(const Function& kernel) {

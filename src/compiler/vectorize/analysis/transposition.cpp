@@ -14,10 +14,24 @@ namespace heddle::compiler {
 using namespace llvm;
 namespace {
 
+constexpr double kClearGain = 1.15;
+
+/// In cycles of a full vector.
+struct Accesses {
+  double whole = 0;     ///< Those that take as long with fewer lanes.
+  double by_lanes = 0;  ///< Gathers.
+
+  double all() const { return whole + by_lanes; }
+};
+
+double weight_of(const Instruction& instruction, const LoopInfo& loops) {
+  return std::pow(cost::kLoopTrips, loops.getLoopDepth(instruction.getParent()));
+}
+
 /// Infinite if no access depends on the dimension, which the launch may then not have.
-double cost_along(unsigned dimension, Function& kernel, const LoopInfo& loops) {
+Accesses accesses_along(unsigned dimension, Function& kernel, const LoopInfo& loops) {
   Steps steps(dimension);
-  double total = 0;
+  Accesses total;
   bool moves = false;
   for (Instruction& access : instructions(kernel)) {
     Value* pointer = getLoadStorePointerOperand(&access);
@@ -26,19 +40,21 @@ double cost_along(unsigned dimension, Function& kernel, const LoopInfo& loops) {
     // In loads of one vector: a broadcast, a shuffle of a few, one for each cache line, or a gather.
     const double loads = step == 0 ? 0.25 : step <= 16 ? 1 : step <= 64 ? 4 : cost::kGather.cycles;
     moves |= step != 0;
-    total += loads * std::pow(cost::kLoopTrips, loops.getLoopDepth(access.getParent()));
+    (step <= 16 ? total.whole : total.by_lanes) += loads * weight_of(access, loops);
   }
-  return moves ? total : INFINITY;
+  return moves ? total : Accesses{INFINITY};
 }
 
-/// Whether vectors of only `height` lanes would lose more in arithmetic than their accesses gain.
-bool is_too_short(uint64_t height, unsigned lanes, double gain, Function& kernel, const LoopInfo& loops) {
-  if (height == 0 || height >= lanes) return false;
-  double arithmetic = 0;
+double arithmetic_of(Function& kernel, const LoopInfo& loops) {
+  double cycles = 0;
   for (const Instruction& each : instructions(kernel))
-    if (isa<FPMathOperator>(each) && !isa<PHINode>(each))
-      arithmetic += cost::kMultiply.cycles * std::pow(cost::kLoopTrips, loops.getLoopDepth(each.getParent()));
-  return arithmetic * (lanes / static_cast<double>(height) - 1) > gain;
+    if (isa<FPMathOperator>(each) && !isa<PHINode>(each)) cycles += cost::kMultiply.cycles * weight_of(each, loops);
+  return cycles;
+}
+
+/// How many vectors it takes to fill `lanes`, along a dimension of this size, or 0 if that is unknown.
+double vectors_for(unsigned lanes, uint64_t size) {
+  return size == 0 || size >= lanes ? 1 : lanes / static_cast<double>(size);
 }
 
 }  // namespace
@@ -56,11 +72,19 @@ bool is_better_transposed(const PreparedKernel& kernel, unsigned lanes) {
     return false;
   const DominatorTree dominators(*kernel.function);
   const LoopInfo loops(dominators);
-  const double first = cost_along(0, *kernel.function, loops);
-  const double second = cost_along(1, *kernel.function, loops);
-  if (launch.local_size[0] != 0) lanes = std::min(lanes, launch.local_size[0]);
-  return std::isfinite(first) && 2 * second < first &&
-         !is_too_short(height, lanes, first - second, *kernel.function, loops);
+  const Accesses first = accesses_along(0, *kernel.function, loops), second = accesses_along(1, *kernel.function, loops);
+  if (!std::isfinite(first.all())) return false;
+  const double arithmetic = arithmetic_of(*kernel.function, loops);
+  const auto cycles = [&](const Accesses& accesses, uint64_t size) {
+    return accesses.by_lanes + (accesses.whole + arithmetic) * vectors_for(lanes, size);
+  };
+  // A row may be too short to fill a vector, where a column is not.
+  if (launch.local_size[1] > launch.local_size[0] && launch.local_size[0] >= protocol::kFewestLanes &&
+      launch.local_size[0] < lanes && kClearGain * cycles(second, height) < cycles(first, launch.local_size[0]))
+    return true;
+  // Shorter vectors may lose more in arithmetic than their accesses gain.
+  const unsigned now = launch.local_size[0] != 0 ? std::min(lanes, launch.local_size[0]) : lanes;
+  return 2 * second.all() < first.all() && arithmetic * (vectors_for(now, height) - 1) <= first.all() - second.all();
 }
 
 protocol::LaunchClass transposed(protocol::LaunchClass launch) {
