@@ -454,7 +454,9 @@ class Generator {
                        "atom_add((global ulong*)bins + 48 + @V % 16, @W);",
                        "{ uint @G = atomic_add(bins + 128, 2); atomic_add(bins + 129, @g * @g); }",
                        "{ uint old = 0, add = @V; for (uint seen; (seen = atomic_cmpxchg(bins + 130, old, old + add)) "
-                       "!= old;) old = seen; }"});
+                       "!= old;) old = seen; }",
+                       "{ volatile global uint* @G = bins + 131 + @I % 4; uint old, add = @V; do old = *@g; while "
+                       "(atomic_cmpxchg(@g, old, old + add) != old); }"});
   }
 
   string barriers() {

@@ -92,6 +92,7 @@ void finish_entry(Function& entry, const KernelPlan& plan, const CodeOptions& op
       "tidy-entry", entry,
       "simplifycfg,sroa<modify-cfg>,adce,early-cse,reassociate,instcombine<no-verify-fixpoint>,jump-threading,"
       "simplifycfg,loop-mssa(licm),early-cse,sink");
+  // A loop that swaps until it succeeds runs once, if no other thread writes.
   if (plan.is_solo)
     pipeline.optimise("drop-retries", entry, "instcombine<no-verify-fixpoint>,loop(loop-deletion),simplifycfg,instsimplify");
   if (!plan.unit.has_mask_registers && plan.approach == Approach::Lanes)

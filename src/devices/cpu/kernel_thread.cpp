@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "runtime/base/error.h"
@@ -18,6 +19,7 @@ constexpr size_t kSignalStackBytes = size_t{256} << 10;
 /// Address space only. A large frame must not step over it.
 constexpr size_t kGuardBytes = by_address_space(16, 4) << 20;
 constexpr size_t kStackBytes = by_address_space(16, 4) << 20;
+constexpr size_t kUsualStackBytes = size_t{32} << 10;
 constexpr size_t kAllStackBytes = kSignalStackBytes + kGuardBytes + kStackBytes;
 constexpr size_t kArenaUnit = size_t{1} << 20;
 constexpr size_t kLargestKeptArena = by_address_space(64, 4) << 20;
@@ -34,6 +36,8 @@ KernelThread& KernelThread::get() { return per_thread<KernelThread>(); }
 
 KernelThread::KernelThread() : stacks_(reserve(kAllStackBytes, PROT_READ | PROT_WRITE)) {
   mprotect(stacks_ + kSignalStackBytes, kGuardBytes, PROT_NONE);
+  // A masked load from a page that was never touched does not bring it in, and is slow each time.
+  std::ranges::fill(stack().last(kUsualStackBytes), 0);
   stack_t existing{};
   if (settings::kCatchFaults.enabled() && sigaltstack(nullptr, &existing) == 0 && (existing.ss_flags & SS_DISABLE)) {
     const stack_t own{.ss_sp = stacks_, .ss_size = kSignalStackBytes};

@@ -145,6 +145,21 @@ kernel void solo_seldom(global int* a, global float* b, int n) {
   atomic_inc(a + (int)x);
 }
 
+// Alone, a swap succeeds at once.
+// RUN: %opt kernel=solo_swaps threads=2 local=64 | FileCheck %s --check-prefix=SWAPS
+// SWAPS:     cmpxchg
+// SWAPS:     define {{.*}} @kernel.solo_swaps.plan2(
+// SWAPS-NOT: {{volatile|cmpxchg|select}}
+// SWAPS:     fadd
+// SWAPS-NOT: {{volatile|cmpxchg|select}}
+// SWAPS:     attributes
+kernel void solo_swaps(volatile global float* sums, global int* bin) {
+  volatile global float* sum = sums + bin[I];
+  float old;
+  do old = *sum;
+  while (atomic_cmpxchg((volatile global int*)sum, as_int(old), as_int(old + 1)) != as_int(old));
+}
+
 // RUN: %stages kernel=lone_groups local=4 merged=1 | grep " separate-lone-groups: changed"
 // RUN: %opt kernel=lone_groups local=4 merged=1 emit=remarks | grep "width 4"
 // RUN: %stages kernel=lone_groups local=1 | not grep " separate-lone-groups: changed"

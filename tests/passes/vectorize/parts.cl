@@ -1,4 +1,4 @@
-// What is cut out of a large kernel, so that the back end can run on several threads.
+// What is done to a large kernel for the back end: above all, cutting it up so that several threads can run that.
 #define I get_global_id(0)
 #define FOUR(x) x x x x
 #define MANY(x) FOUR(FOUR(FOUR(x)))
@@ -57,4 +57,24 @@ kernel void many_addresses(global uint* a, uint k) {
   uint own[64], v = a[I], n = 0;
   MANY(own[n++] = MIX)
   a[I] = own[v % 64];
+}
+
+// Vectors are spilled to whole cache lines. A large kernel has its stack aligned for it, and a small one sees to that.
+// RUN: %opt kernel=crowded local=64 width=16 target=x86-64-v4 emit=asm > %t
+// RUN: grep "vmovaps.%%zmm.*(%%rsp)" %t
+// RUN: not grep "vmovups.%%zmm.*(%%rsp)" %t
+// RUN: FileCheck %s --check-prefix=ALIGNED < %t
+// ALIGNED:      kernel.crowded.align:
+// ALIGNED:      andq $-64, %rsp
+// ALIGNED:      callq kernel.crowded
+// ALIGNED:      heddle_entry = kernel.crowded.align
+// RUN: %opt kernel=small local=64 width=8 emit=asm | grep "heddle_entry = kernel.small$"
+kernel void crowded(global float* a, int n) {
+  float sums[48] = {0};
+  for (int i = 0; i < n; ++i) {
+#pragma unroll
+    for (int j = 0; j < 48; ++j) sums[j] += a[i * 64 + I] * j;
+  }
+#pragma unroll
+  for (int j = 0; j < 48; ++j) a[j * 64 + I] = sums[j];
 }

@@ -54,3 +54,14 @@ kernel void short_columns(global float* a, global float* b) {
   const uint x = get_global_id(0), y = get_global_id(1);
   b[x * 1024 + y] = exp(a[x * 1024]) * log(a[x * 1024 + 1]) * sin(a[x * 1024 + 2]) + get_local_id(0);
 }
+
+// Both ways gather alike, so the side of the group that fills a vector decides.
+// RUN: %opt kernel=both_rows local=8,16 target=x86-64-v4 plans emit=none | grep transposed
+// RUN: %opt kernel=both_rows local=16,8 target=x86-64-v4 plans emit=none | not grep transposed
+// RUN: %opt kernel=both_rows local=8,16 plans emit=none | not grep transposed
+kernel void both_rows(global float* a, global float* b, global float* c) {
+  const uint x = get_global_id(0), y = get_global_id(1);
+  float sum = get_local_id(0);
+  for (int k = 0; k < 1024; ++k) sum += exp(a[x * 1024 + k] * b[y * 1024 + k]);
+  c[x * 1024 + y * 32] = sum;
+}

@@ -53,7 +53,6 @@ void make_solo(Function& kernel) {
   for (Instruction& each : instructions(kernel)) {
     if (!is_in_a_buffer(each)) continue;
     if (updates_a_buffer(each)) setAtomicSyncScopeID(&each, SyncScope::SingleThread);
-    // A loop that swaps until it succeeds then plainly runs once.
     if (auto* load = dyn_cast<LoadInst>(&each)) load->setVolatile(false);
   }
 }
