@@ -77,8 +77,8 @@ struct Request {
   template <class Archive>
   void fields(Archive& archive) {
     archive(version, action, target, options, directory, language, input, input_name, headers, spec_constants, modules,
-            kernel, launch_class, output, line_tables, explain, features, stages, seconds, cpu_features, scale,
-            profile, cores);
+            kernel, launch_class, output, line_tables, explain, features, stages, seconds, cpu_features, scale, profile,
+            cores);
   }
 };
 

@@ -93,5 +93,16 @@ TEST_F(Source, IntelsBlockFunctionsTakeAnImagesRowsAsBytes) {
   EXPECT_EQ(written, (std::vector<cl_uint>{0, 0, 6, 7, 0, 0, 0, 0}));
 }
 
+TEST_F(Source, IntelsFunctionsAreKnownWhereOnlyAMacroNamesThem) {
+  if (!has_extension("cl_intel_subgroups")) GTEST_SKIP() << "the device lacks cl_intel_subgroups";
+  cl_kernel k = compile(R"(
+    #define JOINED(a, b) a##b
+    __attribute__((intel_reqd_sub_group_size(4)))
+    kernel void k(global int* out) { out[get_local_id(0)] = JOINED(intel_sub_, group_shuffle)((int)get_local_id(0), 2); })");
+  cl_mem out = buffer(std::vector<cl_int>(4));
+  run(k, {{4}, {4}}, out);
+  EXPECT_EQ(read<cl_int>(out), std::vector<cl_int>(4, 2));
+}
+
 }  // namespace
 }  // namespace heddle::test

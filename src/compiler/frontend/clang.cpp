@@ -188,6 +188,20 @@ Attempt compile_text(llvm::StringRef source, const std::vector<std::string>& arg
   return attempt;
 }
 
+/// Declaring Intel's functions takes a third of a small build, so it waits for a source that names one. The name may
+/// come from a header or a macro, and then a call of it is an error that says so.
+Attempt compile_as(const Dialect& dialect, llvm::StringRef text, const protocol::Request& request,
+                   const BuildOptions& options, llvm::LLVMContext& context, protocol::Response& response) {
+  constexpr llvm::StringLiteral kIntelPrefix = "intel_sub_group_";
+  std::vector<std::string> arguments = cc1_arguments(request, options, dialect);
+  if (!text.contains(kIntelPrefix)) {
+    Attempt attempt = compile_text(text, arguments, request, context, response);
+    if (attempt.module || !llvm::StringRef(attempt.log).contains(kIntelPrefix)) return attempt;
+  }
+  arguments.emplace_back("-D__HEDDLE_INTEL_SUB_GROUPS");
+  return compile_text(text, arguments, request, context, response);
+}
+
 /// The first reading of the source that compiles, or else the one with the fewest errors.
 Attempt compile_best(const protocol::Request& request, const BuildOptions& options, llvm::LLVMContext& context,
                      protocol::Response& response) {
@@ -200,7 +214,7 @@ Attempt compile_best(const protocol::Request& request, const BuildOptions& optio
   std::optional<Attempt> best;
   for (const Dialect& dialect : dialects_for(options))
     for (const llvm::StringRef text : texts) {
-      Attempt attempt = compile_text(text, cc1_arguments(request, options, dialect), request, context, response);
+      Attempt attempt = compile_as(dialect, text, request, options, context, response);
       if (attempt.module && text.size() < texts[0].size())
         attempt.log +=
             "warning: ignoring what follows the NUL at byte " + std::to_string(text.size()) + " of the source\n";

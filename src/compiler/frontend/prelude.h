@@ -18,7 +18,7 @@ inline constexpr const char* kPrelude = R"cl(
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
 
-#ifdef cl_intel_subgroups
+#if defined(cl_intel_subgroups) && defined(__HEDDLE_INTEL_SUB_GROUPS)
 #define __DECLARE __attribute__((overloadable, convergent))
 #define __SHUFFLES(__T)                                             \
   __T __DECLARE intel_sub_group_shuffle(__T, uint);                 \

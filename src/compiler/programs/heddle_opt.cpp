@@ -32,9 +32,9 @@ constexpr StringLiteral kUsage =
     "controls: list plans verify claims print=STAGE,... stop=STAGE skip=STAGE,... only=STAGE,... limit=N\n"
     "          crash=STAGE miscompile=STAGE\n";
 
-constexpr StringLiteral kSettings[] = {"pass",       "kernel",    "options",  "target", "emit",    "local",
-                                       "dimensions", "width",     "multiple", "fix",    "checked", "streaming",
-                                       "general",    "reference", "scale",    "global", "threads", "merged", "cores"};
+constexpr StringLiteral kSettings[] = {"pass",  "kernel",   "options", "target",  "emit",      "local",   "dimensions",
+                                       "width", "multiple", "fix",     "checked", "streaming", "general", "reference",
+                                       "scale", "global",   "threads", "merged",  "cores"};
 
 struct Pass {
   StringLiteral name;

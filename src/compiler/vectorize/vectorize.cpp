@@ -29,7 +29,8 @@ namespace {
 void remark_on(const KernelPlan& plan, Remarks& remarks) {
   if (plan.in_fibers) remarks.add("a loop may wait for another sub-group, so the parts of a group take turns");
   if (plan.approach == Approach::OneItem) remarks.add(Twine("width 1: ") + plan.why_one_item);
-  if (plan.transposed) remarks.add("lanes follow dimension 1, which is the innermost index or the longer side of a group");
+  if (plan.transposed)
+    remarks.add("lanes follow dimension 1, which is the innermost index or the longer side of a group");
 }
 
 std::vector<uint16_t> unwritten_sets(const Function& kernel) {
@@ -94,7 +95,8 @@ void finish_entry(Function& entry, const KernelPlan& plan, const CodeOptions& op
       "simplifycfg,loop-mssa(licm),early-cse,sink");
   // A loop that swaps until it succeeds runs once, if no other thread writes.
   if (plan.is_solo)
-    pipeline.optimise("drop-retries", entry, "instcombine<no-verify-fixpoint>,loop(loop-deletion),simplifycfg,instsimplify");
+    pipeline.optimise("drop-retries", entry,
+                      "instcombine<no-verify-fixpoint>,loop(loop-deletion),simplifycfg,instsimplify");
   if (!plan.unit.has_mask_registers && plan.approach == Approach::Lanes)
     pipeline.optimise("wide-masks", [&] {
       carry_masks_wide(entry);
@@ -148,9 +150,9 @@ SmallVector<Rival, 2> plan_rivals(const PreparedKernel& spare, const KernelPlan&
   bool in_rounds = false;
   if (spare.launch.dimensions <= 1 && private_bytes(*spare.function) <= cost::kMostRoundBytes)
     pipeline.optimise("rounds", [&] { in_rounds = run_far_strides_in_rounds(*spare.function, pipeline.optimiser); });
-  const Rival model{plan, in_rounds
-                              ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
-                              : "or, if it proves faster:"};
+  const Rival model{
+      plan, in_rounds ? "or, if it proves faster, with the whole group keeping step in the loop that strides far:"
+                      : "or, if it proves faster:"};
   SmallVector<Rival, 2> rivals;
   if (in_rounds)
     rivals.push_back(model);

@@ -56,9 +56,7 @@ void* open_from_memory(const std::string& name, std::string_view image) {
 }  // namespace
 
 CpuKernel::CpuKernel(const std::string& name, const protocol::KernelCode& code, const std::string& file)
-    : sizes_(code),
-      compile_microseconds_(kLeastCompileMicroseconds +
-                            kCompileMicrosecondsPerByte * full_size(code)) {
+    : sizes_(code), compile_microseconds_(kLeastCompileMicroseconds + kCompileMicrosecondsPerByte * full_size(code)) {
   sizes_.image = std::string();
   sizes_.image.shrink_to_fit();
   std::string().swap(sizes_.notes);

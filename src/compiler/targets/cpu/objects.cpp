@@ -93,9 +93,10 @@ void emit_shares(Module& module, TargetMachine& machine, MutableArrayRef<Share> 
     expose(module);
     bitcode = write_module(module);
     for (Share& share : drop_begin(shares))
-      threads.emplace_back(std::optional(kStackBytes), [&bitcode, &share, own = borrow_machine(MachineKind::of(machine))] {
-        share.errors += toString(emit_from_copy(bitcode, *own, share));
-      });
+      threads.emplace_back(std::optional(kStackBytes),
+                           [&bitcode, &share, own = borrow_machine(MachineKind::of(machine))] {
+                             share.errors += toString(emit_from_copy(bitcode, *own, share));
+                           });
     drop_other_functions(module, shares[0]);
   }
   shares[0].errors = toString(emit_share(module, machine, shares[0]));
@@ -107,7 +108,8 @@ void emit_shares(Module& module, TargetMachine& machine, MutableArrayRef<Share> 
 Expected<Objects> emit_objects(Module& module, unsigned cores, Pipeline& pipeline) {
   if (Error error = verify_finished(module)) return error;
   // One object describes a source, and without optimisation the back end is quick.
-  const bool may_share = module.debug_compile_units().empty() && pipeline.target.machine->getOptLevel() != CodeGenOptLevel::None;
+  const bool may_share =
+      module.debug_compile_units().empty() && pipeline.target.machine->getOptLevel() != CodeGenOptLevel::None;
   std::vector<Share> shares = share_out(module, may_share ? cores : 1);
   pipeline.run("back-end", [&] { emit_shares(module, *pipeline.target.machine, shares); });
   Objects objects;

@@ -19,10 +19,10 @@ constexpr size_t kSmallEnough = 400;
 constexpr double kCallCost = 20;
 
 constexpr size_t kPartsWanted = 6;
-constexpr unsigned kMostTries = 64;        // In one function. Each takes time in proportion to the part.
-constexpr double kLeastWork = 50;          // Of a part, in costs of its call...
-constexpr double kLeastRareWork = 6;       // ...or if it seldom runs, as the version for a group's edges does...
-constexpr double kLeastCrowdedWork = 15;   // ...or in a function of so many instructions that much is spilled anyway.
+constexpr unsigned kMostTries = 64;       // In one function. Each takes time in proportion to the part.
+constexpr double kLeastWork = 50;         // Of a part, in costs of its call...
+constexpr double kLeastRareWork = 6;      // ...or if it seldom runs, as the version for a group's edges does...
+constexpr double kLeastCrowdedWork = 15;  // ...or in a function of so many instructions that much is spilled anyway.
 constexpr size_t kCrowded = 8000;
 constexpr double kFewTrips = 4;            // What a loop of unknown length can be counted on to run.
 constexpr double kConditionalShare = 0.3;  // Of the runs of a block that may be skipped.

@@ -72,7 +72,8 @@ bool is_better_transposed(const PreparedKernel& kernel, unsigned lanes) {
     return false;
   const DominatorTree dominators(*kernel.function);
   const LoopInfo loops(dominators);
-  const Accesses first = accesses_along(0, *kernel.function, loops), second = accesses_along(1, *kernel.function, loops);
+  const Accesses first = accesses_along(0, *kernel.function, loops),
+                 second = accesses_along(1, *kernel.function, loops);
   if (!std::isfinite(first.all())) return false;
   const double arithmetic = arithmetic_of(*kernel.function, loops);
   const auto cycles = [&](const Accesses& accesses, uint64_t size) {

@@ -22,9 +22,7 @@ protocol::DraftLimit draft_limit(Draft draft, const PreparedKernel& kernel, cons
   };
   const uint64_t bounds = runs(scale.items, 0).arguments, integer = scale.largest_of(bounds);
   if (!(runs(scale.items, integer).mean <= brief)) return {};
-  const auto fits = [&](uint64_t items, uint64_t most) {
-    return runs(items, most).mean <= kHeadroom * brief;
-  };
+  const auto fits = [&](uint64_t items, uint64_t most) { return runs(items, most).mean <= kHeadroom * brief; };
   protocol::DraftLimit limit{scale.items, UINT64_MAX, bounds};
   if (!fits(limit.items, limit.largest_integer)) limit.largest_integer = SaturatingMultiply<uint64_t>(integer, 2);
   if (!fits(limit.items, limit.largest_integer)) limit.largest_integer = integer;
