@@ -76,15 +76,19 @@ class Job {
       response_.status = Status::Failed;
       return Error::success();
     }
+    Module& program = keep(std::move(*module));
     if (to_executable) {
-      if (Error error = make_executable(**module, request_.features).moveInto(response_.module)) return error;
-      describe_interface(**module, response_.module);
+      if (Error error = make_executable(program, request_.features).moveInto(response_.module)) return error;
+      describe_interface(program, response_.module);
       return protocol::is_fpga_target(request_.target) ? check_builds_as_circuits(response_.module) : Error::success();
     }
-    response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(**module)};
-    response_.module.address_bits = address_bits(**module);
+    response_.module = {linking ? protocol::ModuleKind::Library : protocol::ModuleKind::Object, write_module(program)};
+    response_.module.address_bits = address_bits(program);
     return Error::success();
   }
+
+  /// Freeing a module takes a while, and can wait until the answer has gone.
+  Module& keep(std::unique_ptr<Module> module) { return *(kept_ = std::move(module)); }
 
   Expected<BuildOptions> read_options(OptionSet set) {
     if (!speaks_nvidia_dialect(request_.features)) return parse_options(request_.options, set);
@@ -137,7 +141,7 @@ class Job {
     if (request_.modules.empty()) return failure("the request has no program");
     auto module = read_kernel(request_.modules.front().ir, request_.kernel, context_);
     if (!module) return module.takeError();
-    Function& kernel = *(*module)->getFunction(request_.kernel);
+    Function& kernel = *keep(std::move(*module)).getFunction(request_.kernel);
     auto controls = StageControls::parse(request_.stages);
     if (!controls) return controls.takeError();
     if (protocol::is_fpga_target(request_.target))
@@ -152,16 +156,23 @@ class Job {
   protocol::Response response_;
   std::optional<NvidiaOptions> nvidia_;
   LLVMContext context_;
+  std::unique_ptr<Module> kept_;
 };
 
 }  // namespace
 
-protocol::Response answer(const protocol::Request& request) {
-  if (request.line_tables || !protocol::is_fpga_target(request.target)) return Job(request).run();
+void answer(const protocol::Request& request, function_ref<void(protocol::Response)> deliver) {
+  if (request.line_tables || !protocol::is_fpga_target(request.target)) return deliver(Job(request).run());
   // What cannot become a circuit is refused with its line.
   protocol::Request with_lines = request;
   with_lines.line_tables = true;
-  return Job(with_lines).run();
+  deliver(Job(with_lines).run());
+}
+
+protocol::Response answer(const protocol::Request& request) {
+  protocol::Response response;
+  answer(request, [&](protocol::Response made) { response = std::move(made); });
+  return response;
 }
 
 }  // namespace heddle::compiler

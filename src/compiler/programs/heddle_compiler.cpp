@@ -89,9 +89,10 @@ void limit_time(uint32_t seconds) {
     const auto request = decode<Request>(*message);
     if (!request) give_up(last_words("heddle-compiler could not read the driver's request"));
     limit_time(request->seconds);
-    const std::string response = encode(heddle::compiler::answer(*request));
-    limit_time(0);
-    if (!send_message(kCompilerSocket, response)) break;
+    heddle::compiler::answer(*request, [](const Response& response) {
+      limit_time(0);
+      if (!send_message(kCompilerSocket, encode(response))) _exit(0);
+    });
   }
   _exit(0);
 }
