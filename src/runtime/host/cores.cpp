@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/file.h"
@@ -55,18 +56,6 @@ uint64_t quota_in_cores() {
   }
   return cores;
 }
-
-/// Room for 8192 cores.
-struct CoreSet {
-  cpu_set_t sets[8] = {};
-
-  static CoreSet of(pid_t process) {
-    CoreSet cores;
-    sched_getaffinity(process, sizeof cores.sets, cores.sets);
-    return cores;
-  }
-  uint64_t count() const { return std::max(CPU_COUNT_S(sizeof sets, sets), 1); }
-};
 
 /// An OpenMP library that is told to bind its threads pins the main one too. Its places are what the process had.
 void add_openmp_places(const char* path, CoreSet& cores) {
@@ -116,6 +105,27 @@ uint32_t count_cores() {
 }
 
 }  // namespace
+
+CoreSet CoreSet::of(pid_t thread) {
+  CoreSet cores;
+  sched_getaffinity(thread, sizeof cores.sets, cores.sets);
+  return cores;
+}
+
+uint64_t CoreSet::count() const { return std::max(CPU_COUNT_S(sizeof sets, sets), 1); }
+
+void CoreDetour::begin(pid_t thread) {
+  usual_ = CoreSet::of(thread);
+  const int here = sched_getcpu();
+  if (here < 0 || usual_.count() == 1 || !CPU_ISSET_S(here, sizeof usual_.sets, usual_.sets)) return;
+  CoreSet others = usual_;
+  CPU_CLR_S(here, sizeof others.sets, others.sets);
+  is_on_ = sched_setaffinity(thread, sizeof others.sets, others.sets) == 0;
+}
+
+void CoreDetour::end() {
+  if (std::exchange(is_on_, false)) sched_setaffinity(0, sizeof usual_.sets, usual_.sets);
+}
 
 uint32_t usable_cores() {
   static const uint32_t count = count_cores();

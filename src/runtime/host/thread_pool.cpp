@@ -6,7 +6,6 @@
 #include <mutex>
 #include <utility>
 
-#include "runtime/host/cores.h"
 #include "runtime/host/threads.h"
 
 namespace heddle {
@@ -210,6 +209,7 @@ bool ThreadPool::wake_one() {
     Worker& worker = *sleepers_.back();
     sleepers_.pop_back();
     ++searching_;
+    worker.detour.begin(worker.thread);
     worker.woken = 1;
     lock.unlock();
     futex_wake(worker.woken);
@@ -245,6 +245,7 @@ bool ThreadPool::has_work() const {
 void ThreadPool::work(Worker& worker) {
   pthread_setname_np(pthread_self(), "heddle-worker");
   adopt_this_thread();
+  worker.thread = gettid();
   home_part = worker.index + 1;
   for (bool lazy_too = true;;) {
     const uint32_t signals = signals_.load();
@@ -326,8 +327,12 @@ bool ThreadPool::sleep(Worker& worker, uint64_t nanoseconds) {
   --searching_;
   const bool needed = has_work() || (nanoseconds == 0 && watched_.load() && !polling_.load());
   if (!needed) futex_wait(worker.woken, 0, nanoseconds);
-  const std::lock_guard lock(sleepers_lock_);
-  if (worker.woken) return true;
+  std::unique_lock lock(sleepers_lock_);
+  if (worker.woken) {
+    lock.unlock();
+    worker.detour.end();
+    return true;
+  }
   std::erase(sleepers_, &worker);
   ++searching_;
   return needed;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/host/cores.h"
 #include "support/sync.h"
 
 namespace heddle {
@@ -81,6 +82,8 @@ class ThreadPool {
     ThreadPool* pool = nullptr;
     uint32_t index = 0;
     std::atomic<uint32_t> woken{0};
+    pid_t thread = 0;
+    CoreDetour detour;
   };
 
   ThreadPool();
