@@ -43,8 +43,12 @@ void name_after_kernel(Function& entry, StringRef kernel, size_t plan, const cha
 }
 
 Error emit(Module& module, const protocol::Request& request, Pipeline& pipeline, protocol::KernelCode& code) {
-  // A second scheduling takes a twentieth of the time, and the processor reorders anyway.
-  if (module.getTargetTriple().isX86()) set_llvm_option("enable-post-misched", "false");
+  // The processor reorders anyway. A second scheduling, and a wide choice in the first, each take a twentieth of the
+  // time.
+  if (module.getTargetTriple().isX86()) {
+    set_llvm_option("enable-post-misched", "false");
+    set_llvm_option("misched-limit", "16");
+  }
   if (request.output == protocol::Output::LlvmText) return llvm_text(module).moveInto(code.image);
   if (request.output == protocol::Output::Assembly)
     return run_back_end(module, CodeGenFileType::AssemblyFile, pipeline).moveInto(code.image);
