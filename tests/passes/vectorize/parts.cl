@@ -78,3 +78,17 @@ kernel void crowded(global float* a, int n) {
 #pragma unroll
   for (int j = 0; j < 48; ++j) a[j * 64 + I] = sums[j];
 }
+
+// Storing its results makes this part as large as it was before the cut.
+// RUN: timeout 20 %opt kernel=many_results local=64 width=1 | grep "^define.*part1"
+kernel void many_results(global uint* a, uint k) {
+  uint own[192], n = 0, v = a[I];
+  MANY(own[n++] = 0; own[n++] = 1; own[n++] = 2;)
+  for (int i = 0; i < 1000; ++i) {
+    n = 0;
+    MANY(v = own[n] = own[n] * k + v; ++n; v = own[n] ^= v; ++n; v = own[n] = own[n] * v; ++n;)
+  }
+  n = 0;
+  MANY(v = v * k + own[n++]; v = v * k + own[n++]; v = v * k + own[n++];)
+  a[I] = v;
+}

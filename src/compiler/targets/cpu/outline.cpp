@@ -220,7 +220,8 @@ void outline_parts(Module& module, Optimiser& optimiser) {
     unsigned number = 0;
     for (SmallVector<Function*> pending{whole}; !pending.empty();) {
       Function& function = *pending.pop_back_val();
-      if (function.getSubprogram() || function.getInstructionCount() <= goal) continue;
+      const size_t size = function.getInstructionCount();
+      if (function.getSubprogram() || size <= goal) continue;
       PartFinder finder(function, optimiser.fresh_analyses());
       const std::vector<Blocks> parts = finder.find(goal);
       const Ranges ranges = finder.ranges(parts);
@@ -230,7 +231,8 @@ void outline_parts(Module& module, Optimiser& optimiser) {
         if (Function* part = outline(blocks, ranges, cache)) {
           // Profilers show this name.
           part->setName(whole->getName() + ".part" + Twine(++number));
-          pending.push_back(part);
+          // With the stores of many results it may be no smaller, and could be cut in the same place for ever.
+          if (part->getInstructionCount() < size) pending.push_back(part);
         }
     }
   }
