@@ -203,6 +203,30 @@ TEST_F(Facts, AStridingLoopMayBeInsideACycleWithTwoWaysIn) {
   EXPECT_EQ(out, words_of(out.size(), [](uint32_t g) { return g < 32 ? 248 : 348; }));
 }
 
+TEST_F(Facts, ACallMayPassMoreVectorsThanRegistersHold) {
+  // One of the two has its vectors 8 bytes further up the stack. They are too large to be inlined everywhere.
+  const std::string source = R"(
+    #define EIGHT(x) x x x x x x x x
+    #define VECTORS uint4 a, uint4 b, uint4 c, uint4 d, uint4 e, uint4 f
+    #define BODY { EIGHT(EIGHT(EIGHT(a = (a ^ a >> 3) * b + f;))) return a + c + d + e + i; }
+    #define GIVEN sum, one, one, one, one * 2, one * n
+    uint4 near(uint i, VECTORS) BODY
+    uint4 far(ulong p, ulong q, uint i, VECTORS) BODY
+    kernel void k(global uint* out, uint n) {
+      uint4 sum = get_global_id(0), one = n / 7;
+      EIGHT(sum = near(n, GIVEN); sum = far(n, n, n, GIVEN); sum = near(n, GIVEN); sum = far(n, n, n, GIVEN);)
+      out[get_global_id(0)] = sum.x + sum.w;
+    })";
+  Words out(8);
+  uint32_t n = 7;
+  launch(source, {{out.size()}}, out, n);
+  EXPECT_EQ(out, words_of(out.size(), [](uint32_t sum) {
+              for (int call = 0; call < 32; ++call, sum += 11)
+                for (int step = 0; step < 512; ++step) sum = (sum ^ sum >> 3) + 7;
+              return 2 * sum;
+            }));
+}
+
 TEST_F(Facts, AGuardedAddressMayComeFromADivision) {
   Words in(260, 1), out(260);
   uint32_t n = 33, width = 65;

@@ -1,8 +1,8 @@
 // ARMv7 has no instruction for any of this, and must call no library for it.
 // RUN: %opt kernel=lacking local=64 emit=asm target=armv7 > %t
 // RUN: FileCheck %s --check-prefix=ARM < %t
-// RUN: not grep -P "\tbl\t(?!kernel)" %t
-// RUN: %opt kernel=lacking general=1 width=1 emit=asm target=armv7 | not grep -P "\tbl\t(?!kernel)"
+// RUN: not grep -P "\tbl\t" %t
+// RUN: %opt kernel=lacking general=1 width=1 emit=asm target=armv7 | not grep -P "\tbl\t"
 // ARM: vadd.f32 q
 kernel void lacking(global float* x, global long* n, global int* m, long by) {
   size_t i = get_global_id(0);

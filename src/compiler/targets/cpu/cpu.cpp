@@ -16,6 +16,7 @@
 #include "compiler/targets/cpu/shared_object.h"
 #include "compiler/targets/cpu/sink_addresses.h"
 #include "compiler/targets/cpu/stack_alignment.h"
+#include "compiler/targets/cpu/stacked_vectors.h"
 #include "compiler/vectorize/vectorize.h"
 #include "protocol/codec.h"
 #include "protocol/launch_abi.h"
@@ -114,7 +115,9 @@ Expected<protocol::KernelCode> generate_cpu_code(Function& kernel, const protoco
   pipeline.run("forget-alignment", [&] {
     for (Function& function : module) forget_alignment(function);
   });
-  if (prepared->options.optimise) {
+  if (misaligns_stacked_vectors(module)) {  // So no parts, which take many.
+    pipeline.run("stacked-vectors", [&] { pass_vectors_as_integers(module); });
+  } else if (prepared->options.optimise) {
     pipeline.optimise("sink-addresses", [&] { for_each(module, sink_addresses); });
     pipeline.optimise("outline-parts", [&] { outline_parts(module, pipeline.optimiser); });
   }
