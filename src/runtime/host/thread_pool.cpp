@@ -194,22 +194,22 @@ void ThreadPool::ensure_watch() {
   if (!active_.load(std::memory_order_relaxed)) active_.store(true, std::memory_order_relaxed);
   if (watched_.load() || watched_.exchange(true)) return;
   // A searching worker looks everywhere before it rests. So does a busy one, if there is none to wake.
-  if (searching_.load() == 0) wake_one();
+  if (searching_.load() == 0) wake_one(Urgency::Lazy);
 }
 
 void ThreadPool::call_workers(int wanted) {
   ++signals_;
   // Those who are woken wake more, so that no one thread makes every system call.
-  for (int left = std::min(wanted - searching_.load(), kWakeFanOut); left > 0 && wake_one();) --left;
+  for (int left = std::min(wanted - searching_.load(), kWakeFanOut); left > 0 && wake_one(Urgency::Urgent);) --left;
 }
 
-bool ThreadPool::wake_one() {
+bool ThreadPool::wake_one(Urgency urgency) {
   std::unique_lock lock(sleepers_lock_);
   if (!sleepers_.empty()) {
     Worker& worker = *sleepers_.back();
     sleepers_.pop_back();
     ++searching_;
-    worker.detour.begin(worker.thread);
+    if (urgency == Urgency::Urgent) worker.detour.begin(worker.thread);
     worker.woken = 1;
     lock.unlock();
     futex_wake(worker.woken);

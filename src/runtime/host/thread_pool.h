@@ -101,7 +101,7 @@ class ThreadPool {
 
   void ensure_watch();
   void call_workers(int wanted);
-  bool wake_one();
+  bool wake_one(Urgency urgency);
   Job* claim_job();
 
   static std::atomic<ThreadPool*> instance_;
